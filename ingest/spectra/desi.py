@@ -9,11 +9,21 @@ from numpy.typing import NDArray
 
 from agndb.errors import AgndbError
 from agndb.ingest.spectra.fits_units import Unit
-from agndb.ingest.spectra.spectrum import Imaging, Spectrum, checked_grid, clean_pixels, measured
+from agndb.ingest.spectra.spectrum import (
+    LIGHT_KM_S,
+    Imaging,
+    Spectrum,
+    checked_grid,
+    clean_pixels,
+    measured,
+    resolution,
+)
 
 REDSHIFT_FILE_PREFIXES = ("qso_cat", "redrock-", "zbest-")
 _TARGET_COLUMNS = ("TARGETID", "Z", "ZWARN", "SPECTYPE", "TARGET_RA", "TARGET_DEC")
 _NANOMAGGY_MAG = 22.5
+_ARMS = ("B", "R", "Z", "BRZ")
+_WIDTHS_PER_ARM = 10
 
 Rows = NDArray[np.void]
 
@@ -22,7 +32,7 @@ def is_coadd(units: list[Unit]) -> bool:
     return len(units) > 3 and units[1].keyword("EXTNAME") == "FIBERMAP"
 
 
-def read_coadd(path: Path, file_stem: str) -> list[Spectrum]:
+def read_coadd(path: Path, units: list[Unit], file_stem: str) -> list[Spectrum]:
     """Each target's arms, joined. A target can be in several coadds, so its name ends with the file's."""
     import fitsio
 
@@ -30,17 +40,19 @@ def read_coadd(path: Path, file_stem: str) -> list[Spectrum]:
         fibermap = file["FIBERMAP"].read(upper=True)
         arms = [
             [file[f"{arm}_{part}"].read() for part in ("WAVELENGTH", "FLUX", "IVAR", "MASK")]
-            for arm in ("B", "R", "Z", "BRZ")
+            for arm in _ARMS
             if f"{arm}_FLUX" in file
         ]
     if not arms or len(np.unique(fibermap["TARGETID"])) < len(fibermap):
         raise AgndbError("it is not a DESI coadd, which has one spectrum a target. Give the coadd file.")
     grid_aa, flux, ivar = _joined(arms)
+    sampled_aa, sigmas_km_s = _line_widths({unit.keyword("EXTNAME"): unit for unit in units}, len(fibermap))
     coadd_name = file_stem.removeprefix("coadd-")
     catalogs = [_targets(each, each.stat().st_mtime_ns) for each in _redshift_files(path.parent, coadd_name)]
     spectra = []
     for row, fiber in enumerate(fibermap):
         target = _description(fiber, catalogs)
+        is_known = np.isfinite(sigmas_km_s[row])
         spectra.append(
             Spectrum(
                 f"{target['TARGETID']}-{coadd_name}",
@@ -48,6 +60,7 @@ def read_coadd(path: Path, file_stem: str) -> list[Spectrum]:
                 grid_aa,
                 flux[row],
                 ivar[row],
+                **resolution(grid_aa, sampled_aa[is_known], sigmas_km_s[row, is_known]),
                 z=measured(target.get("Z"), low=-1),
                 z_warning=target.get("ZWARN"),
                 ra=measured(target.get("TARGET_RA"), 0, 360),
@@ -71,6 +84,27 @@ def _joined(arms: list[list[NDArray[Any]]]) -> tuple[NDArray[Any], NDArray[Any],
         weighted[:, pixels] += flux.astype(float) * ivar
         weights[:, pixels] += ivar
     return grid_aa, *clean_pixels(weighted / np.where(weights > 0, weights, 1), weights)
+
+
+def _line_widths(units: dict[str, Unit], n_targets: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Some wavelengths, and each target's σ there in km/s, or NaN.
+
+    A resolution matrix holds each pixel's line profile, whose wings ring. The Gaussian is that through its
+    three central values.
+    """
+    sampled_aa, sigmas_km_s = [np.zeros(0)], [np.zeros((n_targets, 0))]
+    for arm in (arm for arm in _ARMS if f"{arm}_RESOLUTION" in units):
+        wavelength_aa, matrices = units[f"{arm}_WAVELENGTH"].image(), units[f"{arm}_RESOLUTION"].image()
+        pixels = ((np.arange(_WIDTHS_PER_ARM) + 0.5) * len(wavelength_aa) / _WIDTHS_PER_ARM).astype(int)
+        centre = matrices.shape[1] // 2
+        with np.errstate(all="ignore"):
+            left, peak, right = np.log(matrices[:, centre - 1 : centre + 2, pixels]).swapaxes(0, 1)
+            sigma_pixels = (2 * peak - left - right) ** -0.5
+        km_s_per_pixel = LIGHT_KM_S * np.gradient(np.log(wavelength_aa.astype(float)))[pixels]
+        sampled_aa.append(wavelength_aa[pixels])
+        sigmas_km_s.append(np.where(sigma_pixels > 0, sigma_pixels * km_s_per_pixel, np.nan))
+    order = np.argsort(np.concatenate(sampled_aa))
+    return np.concatenate(sampled_aa)[order], np.hstack(sigmas_km_s)[:, order]
 
 
 def _redshift_files(folder: Path, coadd_name: str) -> list[Path]:

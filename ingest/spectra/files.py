@@ -63,7 +63,7 @@ def _read(path: Path, options: ReadOptions) -> list[Spectrum]:
         if sdss.is_spspec(units):
             return [sdss.read_spspec(units[0], stem)]
         if desi.is_coadd(units):
-            return desi.read_coadd(path, stem)
+            return desi.read_coadd(path, units, stem)
         if len(units) == 1 and not units[0].shape:
             raise AgndbError("it holds no data, and may be cut short. Download it again.")
         if not any(unit.columns for unit in units):

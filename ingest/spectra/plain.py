@@ -74,6 +74,7 @@ def read_plain(path: Path, file_stem: str, options: ReadOptions, header: Mapping
         wavelength_aa,
         *clean_pixels(flux[rows] * scale, ivar / scale**2, is_masked[rows]),
         flux_calibration=calibration,
+        is_flux_calibrated=calibration == "absolute" or (flux_unit or "").lower() == "relative",
         z=constants.get("z"),
         ra=constants.get("ra"),
         dec=constants.get("dec"),

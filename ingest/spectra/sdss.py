@@ -14,6 +14,7 @@ from agndb.ingest.spectra.spectrum import (
     clean_pixels,
     ivar_of_errors,
     measured,
+    resolution,
 )
 
 # Every SDSS wavelength is 10 ** (n / 10000) for an integer n.
@@ -77,12 +78,16 @@ def read_spec(units: list[Unit], file_stem: str) -> Spectrum:
 
     mask = coadd.column("AND_MASK") if "AND_MASK" in coadd.columns else np.zeros(1)
     flux, ivar = clean_pixels(coadd.column("FLUX"), coadd.column("IVAR"), _is_fatal(mask))
-    dispersion = coadd.column("WDISP")[ivar > 0] if "WDISP" in coadd.columns else np.zeros(0)
+    grid = _grid(coadd.column("LOGLAM").astype(float))
+    wavelength_aa = grid["grid_aa"][grid.get("first_grid_pixel", 0) :][: len(flux)]
+    dispersion = coadd.column("WDISP") if "WDISP" in coadd.columns else np.zeros(len(flux))
+    is_known = (ivar > 0) & (dispersion > 0)
     extinction = target.first("EXTINCTION")
     is_star, subclass = target.first("CLASS") == "STAR", target.first("SUBCLASS") or ""
     return Spectrum(
         **_identity(value("PLATE", "PLATEID"), value("MJD"), value("FIBERID"), file_stem),
-        **_grid(coadd.column("LOGLAM").astype(float)),
+        **grid,
+        **resolution(wavelength_aa, wavelength_aa[is_known], KM_S_PER_PIXEL * dispersion[is_known]),
         flux=flux,
         ivar=ivar,
         z=measured(value("Z"), low=-1),
@@ -91,7 +96,6 @@ def read_spec(units: list[Unit], file_stem: str) -> Spectrum:
         dec=measured(value("PLUG_DEC"), -90, 90),
         pipeline_class=target.first("CLASS") or None,
         is_early_type_star=is_star and subclass.startswith(("O", "B", "A", "F")),
-        instrument_sigma_km_s=measured(KM_S_PER_PIXEL * dispersion.mean()) if len(dispersion) else None,
         survey_sfd_ebv=sfd_ebv(*extinction[1:3]) if extinction and extinction[2] > 0 else None,
         imaging=_imaging(target),
     )

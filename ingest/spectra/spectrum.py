@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from agndb.errors import AgndbError
 
 MAX_PIXELS = 100_000
+LIGHT_KM_S = 299_792.458
+_CURVE_STEPS = np.linspace(0, 1, 24)
 
 
 class NotASpectrumError(AgndbError):
@@ -37,6 +39,8 @@ class Spectrum:
     ivar: NDArray[np.float32]
     first_grid_pixel: int = 0
     flux_calibration: str = "psf"
+    is_flux_calibrated: bool = True
+    has_estimated_errors: bool = False
     z: float | None = None
     z_origin: str = "file"
     z_warning: int | None = None
@@ -49,6 +53,7 @@ class Spectrum:
     pipeline_class: str | None = None
     is_early_type_star: bool = False
     instrument_sigma_km_s: float | None = None
+    instrument_curve_km_s: list[float] | None = None
     user_ebv: float | None = None
     survey_sfd_ebv: float | None = None
     imaging: Imaging | None = None
@@ -80,6 +85,15 @@ def checked_grid(wavelength_aa: NDArray[Any]) -> NDArray[np.float64]:
     if not (np.isfinite(wavelength_aa).all() and wavelength_aa[0] > 0 and (np.diff(wavelength_aa) > 0).all()):
         raise AgndbError("its wavelengths are not positive, distinct and in order.")
     return np.asarray(wavelength_aa, float)
+
+
+def resolution(span_aa: NDArray[Any], known_at_aa: NDArray[Any], sigma_km_s: NDArray[Any]) -> dict[str, Any]:
+    """The fields that describe the instrument's line profile over a spectrum, from its width where known."""
+    mean_km_s = measured(float(sigma_km_s.mean()), low=1e-3) if len(sigma_km_s) else None
+    if mean_km_s is None:
+        return {}
+    curve = np.interp(span_aa[0] * (span_aa[-1] / span_aa[0]) ** _CURVE_STEPS, known_at_aa, sigma_km_s)
+    return {"instrument_sigma_km_s": mean_km_s, "instrument_curve_km_s": curve.tolist()}
 
 
 def measured(value: Any, low: float = -np.inf, high: float = np.inf) -> float | None:
