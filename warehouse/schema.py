@@ -66,17 +66,24 @@ def _write_comments(connection: Connection) -> None:
     )
     described: dict[str, dict[str, str]] = {}
     statements = []
-    for definition in [each for migration in sql.migrations() for each in migration] + sql.derived():
-        name = definition.name
-        inherited = {c: text for w in reversed(definition.words) for c, text in described.get(w, {}).items()}
-        known = inherited | definition.column_descriptions
+
+    def describe(kind: str, name: str, description: str, known: dict[str, str]) -> None:
         if name not in columns_of:  # A macro passes its descriptions on to the views that call it.
             described[name] = known
-            continue
+            return
         described[name] = {column: known[column] for column in columns_of[name] if column in known}
-        kind = "view" if definition.is_view else "table"
-        statements.append(f"comment on {kind} {name} is {_literal(definition.description)}")
-        statements += [f'comment on column {name}."{c}" is {_literal(t)}' for c, t in described[name].items()]
+        statements.append(f"comment on {kind} {name} is {_literal(description)}")
+        statements.extend(
+            f'comment on column {name}."{c}" is {_literal(t)}' for c, t in described[name].items()
+        )
+
+    views = {definition.name for definition in sql.derived()}
+    for name, (description, known) in sql.table_descriptions().items():
+        if name not in views:
+            describe("table", name, description, known)
+    for each in sql.derived():
+        inherited = {c: text for w in reversed(each.words) for c, text in described.get(w, {}).items()}
+        describe("view", each.name, each.description, inherited | each.column_descriptions)
     connection.execute(";".join(statements))
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from agndb import sql
 
-FORMATS = range(1, len(sql.migrations()) + 1)
+FORMATS = sorted(int(file.name.split(".")[0][7:]) for file in Path(__file__).with_name("released").iterdir())
 COLUMNS = """
     select table_name, column_name, data_type, is_nullable from duckdb_columns()
     semi join duckdb_tables() using (table_oid) where table_name not like 'extra%' order by all

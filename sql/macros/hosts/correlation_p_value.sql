@@ -6,7 +6,7 @@ list_transform(
     lambda low: list_transform(
         [least(pi() / 2 - low, 7 / sqrt(n), 24 / (n * tan(low) + 1e-9)) / 200],
         lambda stride: least(1, 2 * exp(lgamma((n - 1) / 2) - lgamma(n / 2 - 1)) / sqrt(pi()) * stride / 3 * list_sum(
-            [if(k in (0, 200), 1, 2 + 2 * (k % 2)) * cos(low + k * stride) ** (n - 3) for k in range(201)]
+            [case when k in (0, 200) then 1 else 2 + 2 * (k % 2) end * cos(low + k * stride) ** (n - 3) for k in range(201)]
         ))
     )[1]
 )[1];

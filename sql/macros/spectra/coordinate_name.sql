@@ -5,7 +5,7 @@ printf(
     floor(ra * 24000 + 1e-6)::bigint // 360000 % 24,
     floor(ra * 24000 + 1e-6)::bigint // 6000 % 60,
     floor(ra * 24000 + 1e-6) % 6000 / 100,
-    if("dec" < 0, '-', '+'),
+    case when "dec" < 0 then '-' else '+' end,
     floor(abs("dec") * 36000 + 1e-6)::bigint // 36000,
     floor(abs("dec") * 36000 + 1e-6)::bigint // 600 % 60,
     floor(abs("dec") * 36000 + 1e-6) % 600 / 10

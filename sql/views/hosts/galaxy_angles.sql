@@ -14,7 +14,7 @@ with from_coefficients as (
 select
     spectrum_id,
     method,
-    if(is_agn, 'hosts', 'inactive') as population, -- hosts, or inactive for the spectra classed as galaxies
+    case when is_agn then 'hosts' else 'inactive' end as population, -- hosts, or inactive for the spectra classed as galaxies
     coalesce(phi_host, phi) as phi_host,
     coalesce(theta_host, theta) as theta_host,
     settings_run_id

@@ -6,8 +6,8 @@ select
     count(*) as n, -- Number of hosts
     avg(host_colour) as mean_colour, -- Mean rest-frame g - r [mag]
     median(host_colour) as median_colour, -- Median rest-frame g - r [mag]
-    if(n > 1, quantile_cont(host_colour, 0.1585), null) as colour_low, -- Lower limit of the central 68.3% of the colours [mag]
-    if(n > 1, quantile_cont(host_colour, 0.8415), null) as colour_high, -- Upper limit of the central 68.3% of the colours [mag]
+    case when n > 1 then quantile_cont(host_colour, 0.1585) end as colour_low, -- Lower limit of the central 68.3% of the colours [mag]
+    case when n > 1 then quantile_cont(host_colour, 0.8415) end as colour_high, -- Upper limit of the central 68.3% of the colours [mag]
     settings_run_id
 from host_luminosities
 where host_colour is not null

@@ -34,23 +34,23 @@ terms as (
         unnest([
             ('Sources fitted', 1, true),
             ('Galaxy and composite AICs within 1', is_agn_close_call::int, true),
-            ('Reliable composite fits', if(reliable, is_composite::int, null), true),
+            ('Reliable composite fits', case when reliable then is_composite::int end, true),
             ('Prefer agn_galaxy [%]', 100 * (family = 'agn_galaxy')::int, false),
             ('Prefer agn_galaxy_lines [%]', 100 * (family = 'agn_galaxy_lines')::int, false),
             ('Prefer galaxy [%]', 100 * (family = 'galaxy')::int, false),
             ('Prefer agn [%]', 100 * (family = 'agn')::int, false),
-            ('Pass the chi2 cut, of those with eight bands [%]', if(n_bands >= 8, 100 * reliable::int, null), false),
-            ('Composites that prefer free lines [%]', if(is_composite, 100 * has_free_lines::int, null), false),
-            ('Composites that are obscured [%]', if(is_composite, 100 * is_obscured::int, null), false),
-            ('Mean z: galaxy', if(is_galaxy, z, null), false),
-            ('Mean z: composite', if(is_composite, z, null), false),
-            ('Mean z: average_lines', if(is_composite and not has_free_lines, z, null), false),
-            ('Mean z: free lines', if(has_free_lines, z, null), false),
-            ('Mean g cmodel - PSF: galaxy', if(is_galaxy, extendedness, null), false),
-            ('Mean g cmodel - PSF: composite', if(is_composite, extendedness, null), false),
-            ('Free lines that are strong [%]', if(has_free_lines, 100 * (emline_type_p50 >= 0)::int, null), false),
-            ('Free lines that agree with the spectrum [%]', if(has_free_lines, 100 * lines_agree::int, null), false),
-            ('Mean photon index', if(is_composite, measured_index, null), false)
+            ('Pass the chi2 cut, of those with eight bands [%]', case when n_bands >= 8 then 100 * reliable::int end, false),
+            ('Composites that prefer free lines [%]', case when is_composite then 100 * has_free_lines::int end, false),
+            ('Composites that are obscured [%]', case when is_composite then 100 * is_obscured::int end, false),
+            ('Mean z: galaxy', case when is_galaxy then z end, false),
+            ('Mean z: composite', case when is_composite then z end, false),
+            ('Mean z: average_lines', case when is_composite and not has_free_lines then z end, false),
+            ('Mean z: free lines', case when has_free_lines then z end, false),
+            ('Mean g cmodel - PSF: galaxy', case when is_galaxy then extendedness end, false),
+            ('Mean g cmodel - PSF: composite', case when is_composite then extendedness end, false),
+            ('Free lines that are strong [%]', case when has_free_lines then 100 * (emline_type_p50 >= 0)::int end, false),
+            ('Free lines that agree with the spectrum [%]', case when has_free_lines then 100 * lines_agree::int end, false),
+            ('Mean photon index', case when is_composite then measured_index end, false)
         ]::struct(quantity varchar, term double, is_sum boolean)[], recursive := true)
     from sources_described
 )
@@ -59,8 +59,8 @@ select
     catalog,
     settings_run_id,
     quantity, -- What is measured
-    if(is_sum, sum(term), avg(term)) as value, -- This warehouse's value
-    if(is_sum, null, stddev_samp(term) / sqrt(count(term))) as value_err, -- Its error
+    case when is_sum then sum(term) else avg(term) end as value, -- This warehouse's value
+    case when is_sum then null else stddev_samp(term) / sqrt(count(term)) end as value_err, -- Its error
     count(term) as n -- The number of objects behind it
 from terms
 group by catalog, settings_run_id, quantity, is_sum;

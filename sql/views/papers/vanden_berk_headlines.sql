@@ -19,15 +19,15 @@ terms as (
         unnest([
             ('AGN spectra fitted', 1, 'sum'),
             ('AGN with S/N > 10', passes_snr::int, 'sum'),
-            ('Detected hosts', if(passes_snr, has_host::int, null), 'sum'),
-            ('Hosts with F_H > 0.3', if(has_host, (host_fraction > 0.3)::int, null), 'sum'),
-            ('Host detected [%]', if(passes_snr, 100 * has_host::int, null), 'mean'),
-            ('Resolved [%]', if(passes_snr, 100 * (morphology = 'resolved')::int, null), 'mean'),
-            ('Host detected: resolved [%]', if(passes_snr and morphology = 'resolved', 100 * has_host::int, null), 'mean'),
-            ('Host detected: unresolved [%]', if(passes_snr and morphology = 'unresolved', 100 * has_host::int, null), 'mean'),
-            ('Median z of detected hosts', if(has_host, z, null), 'median'),
-            ('Median absolute g of hosts', if(has_host, abs_g_host, null), 'median'),
-            ('Median absolute r of hosts', if(has_host, abs_r_host, null), 'median')
+            ('Detected hosts', case when passes_snr then has_host::int end, 'sum'),
+            ('Hosts with F_H > 0.3', case when has_host then (host_fraction > 0.3)::int end, 'sum'),
+            ('Host detected [%]', case when passes_snr then 100 * has_host::int end, 'mean'),
+            ('Resolved [%]', case when passes_snr then 100 * (morphology = 'resolved')::int end, 'mean'),
+            ('Host detected: resolved [%]', case when passes_snr and morphology = 'resolved' then 100 * has_host::int end, 'mean'),
+            ('Host detected: unresolved [%]', case when passes_snr and morphology = 'unresolved' then 100 * has_host::int end, 'mean'),
+            ('Median z of detected hosts', case when has_host then z end, 'median'),
+            ('Median absolute g of hosts', case when has_host then abs_g_host end, 'median'),
+            ('Median absolute r of hosts', case when has_host then abs_r_host end, 'median')
         ]::struct(quantity varchar, term double, kind varchar)[], recursive := true)
     from fitted
 ),
@@ -38,7 +38,7 @@ measured as materialized (
         settings_run_id,
         quantity,
         case kind when 'sum' then sum(term) when 'mean' then avg(term) else median(term) end as value,
-        if(kind = 'mean', stddev_samp(term) / sqrt(count(term)), null) as value_err,
+        case when kind = 'mean' then stddev_samp(term) / sqrt(count(term)) end as value_err,
         count(term) as n
     from terms
     group by method, settings_run_id, quantity, kind

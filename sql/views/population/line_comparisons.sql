@@ -6,7 +6,7 @@ select
     sed_job_lines.* exclude (job_id, spectrum_hash),
     abs(measured_ew_aa - predicted_ew_p50_aa) <= 2 * sqrt(
         measured_ew_err_aa ** 2
-        + (if(measured_ew_aa > predicted_ew_p50_aa, predicted_ew_p84_aa, predicted_ew_p16_aa) - predicted_ew_p50_aa) ** 2
+        + (case when measured_ew_aa > predicted_ew_p50_aa then predicted_ew_p84_aa else predicted_ew_p16_aa end - predicted_ew_p50_aa) ** 2
         + (0.2 * predicted_ew_p50_aa) ** 2
     ) as agrees -- Whether they are within two sigma on the measurement's side, with 20% of the prediction added for variability
 from sed_job_lines

@@ -2,7 +2,7 @@
 create or replace view sed_xrays as
 with bands as (
     select
-        sources.* exclude (xray_soft_flux, xray_hard_flux),
+        sources.* exclude (xray_soft_flux, xray_hard_flux, distance_mpc),
         case when xray_soft_flux > 0 then xray_soft_flux end as soft,
         case when xray_hard_flux > 0 then xray_hard_flux end as hard,
         coalesce(xray_soft_is_limit, false) as soft_is_limit,
@@ -54,6 +54,6 @@ select
         else 'unobscured'
     end as obscuration, -- obscured, unobscured, hardness_lower_limit or hardness_upper_limit
     case
-        when obscuration is not null then if(hardness_ratio is null, 'photon_index', 'hardness_ratio')
+        when obscuration is not null then case when hardness_ratio is null then 'photon_index' else 'hardness_ratio' end
     end as obscuration_rule -- Obscured means a hardness_ratio above -0.2 or, without one, a photon_index of at most 1
 from spectra_of_fitted;

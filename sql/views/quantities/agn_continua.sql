@@ -5,7 +5,7 @@ with located as (
         spectrum_id,
         method,
         rest_aa,
-        if(measured.status = 'ok' and log_l_per_flux is null, 'no_flux_unit', coalesce(measured.status, inputs.status))
+        case when measured.status = 'ok' and log_l_per_flux is null then 'no_flux_unit' else coalesce(measured.status, inputs.status) end
             as status, -- ok, or why the AGN has no luminosity
         log_l_per_flux + log10(rest_aa * (1 + greatest(z, 0))) as to_log_l,
         measured.* exclude (measure_key, rest_aa, status)
@@ -17,10 +17,10 @@ with located as (
 select
     * exclude (to_log_l),
     log10(agn_flux) + to_log_l as log_l, -- Lambda L_lambda of the AGN [log10(erg/s)]
-    if(log_l is null, null, log_error(agn_flux, agn_flux_err)) as log_l_err, -- One-sigma error of log_l [dex]
+    case when log_l is not null then log_error(agn_flux, agn_flux_err) end as log_l_err, -- One-sigma error of log_l [dex]
     log10(total_flux) + to_log_l as log_l_total, -- Lambda L_lambda of the AGN and the starlight in the spectrum [log10(erg/s)]
-    if(log_l_total is null, null, log_error(total_flux, total_flux_err))
+    case when log_l_total is not null then log_error(total_flux, total_flux_err) end
         as log_l_total_err, -- One-sigma error of log_l_total [dex]
     -- The corrections of Richards et al. 2006, as Shen et al. 2011 use them.
-    log_l + log10(if(rest_aa = 5100, 9.26, 5.15)) as log_l_bol -- Bolometric luminosity of the AGN [log10(erg/s)]
+    log_l + log10(case when rest_aa = 5100 then 9.26 else 5.15 end) as log_l_bol -- Bolometric luminosity of the AGN [log10(erg/s)]
 from located;

@@ -6,7 +6,7 @@ select
     line,
     coalesce(measured.status, inputs.status) as status, -- ok, or why the line has no flux and width
     log10(flux) + log_l_per_flux as log_l, -- Luminosity of the line; NULL without a flux unit [log10(erg/s)]
-    if(log_l is null, null, log_error(flux, flux_err)) as log_l_err, -- One-sigma error of log_l [dex]
+    case when log_l is not null then log_error(flux, flux_err) end as log_l_err, -- One-sigma error of log_l [dex]
     log10(flux_limit) + log_l_per_flux as log_l_limit, -- Three-sigma upper limit, if not detected [log10(erg/s)]
     without_instrument(observed_fwhm_km_s, 2.35482 * coalesce(instrument_sigma_km_s, 0))
         as fwhm_km_s, -- Full width at half maximum, less the instrument's where that is known; NULL if unresolved [km/s]

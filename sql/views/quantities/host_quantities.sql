@@ -7,7 +7,7 @@ with corrected as (
         inputs.status,
         inputs.instrument_sigma_km_s,
         measured_hosts.*,
-        if(instrument_sigma_km_s is null, null, without_instrument(observed_sigma_km_s, instrument_sigma_km_s)) as intrinsic
+        case when instrument_sigma_km_s is not null then without_instrument(observed_sigma_km_s, instrument_sigma_km_s) end as intrinsic
     from measurement_inputs as inputs
     left join measured_hosts using (measure_key)
 ),
@@ -32,7 +32,7 @@ select
     dn4000,
     dn4000_err,
     sigma_status,
-    if(sigma_status = 'ok', intrinsic, null) as sigma_km_s, -- Stellar velocity dispersion within the aperture [km/s]
+    case when sigma_status = 'ok' then intrinsic end as sigma_km_s, -- Stellar velocity dispersion within the aperture [km/s]
     -- Other choices of stellar templates and range move a dispersion by about 3%.
     sqrt(observed_sigma_err_km_s ** 2 + (0.03 * observed_sigma_km_s) ** 2) * observed_sigma_km_s / sigma_km_s
         as sigma_err_km_s, -- One-sigma error of sigma_km_s, from the noise and the templates [km/s]

@@ -12,13 +12,13 @@ with given as (
         end as refusal,
         -- A spectrum with no AGN has a host all the same.
         status in ('ok', 'unphysical_agn') as has_components, -- False if the whole spectrum stands for the AGN
-        if(refusal is null, md5_number_lower(concat_ws(
+        case when refusal is null then md5_number_lower(concat_ws(
             '|', spectrum_id, data_checksum, decompositions.z, coalesce(decompositions.mw_ebv, 0),
-            if(has_components, fit_key, null)
-        )), null) as measure_key,
+            case when has_components then fit_key end
+        )) end as measure_key,
         flux_calibration,
         -- SDSS's spSpec files do not give their resolution; this is usual in its later files.
-        coalesce(instrument_sigma_km_s, if(survey = 'sdss', 60, null))
+        coalesce(instrument_sigma_km_s, case when survey = 'sdss' then 60 end)
             as instrument_sigma_km_s -- Gaussian width of the instrument's line profile, if it is known [km/s]
     from decompositions
     join spectra using (spectrum_id)
@@ -33,11 +33,10 @@ select
         else 'ok'
     end as status, -- ok, or why nothing was measured
     -- 4 pi (10 pc)^2 is 10^40.07788 cm2, and fluxes are in units of 1e-17.
-    if(
-        flux_calibration = 'relative' or refusal is not null,
-        null,
-        40.07788 - 17 + 0.4 * (distance_modulus(nullif(greatest(z, 0), 0)) - psf_calibration_offset(flux_calibration))
-    ) as log_l_per_flux, -- Add it to the log of a flux for that of a point source's luminosity; NULL without a flux unit
+    case
+        when flux_calibration = 'relative' or refusal is not null then null
+        else 40.07788 - 17 + 0.4 * (distance_modulus(nullif(greatest(z, 0), 0)) - psf_calibration_offset(flux_calibration))
+    end as log_l_per_flux, -- Add it to the log of a flux for that of a point source's luminosity; NULL without a flux unit
     run_id
 from given
 left join measured_hosts using (measure_key);

@@ -26,7 +26,7 @@ select
     inputs.decomposition_status,
     inputs.has_components,
     masses.status as mass_status, -- ok, or why there is no black-hole mass
-    if(masses.status = 'ok', masses.line, null) as mass_line, -- The line that gives the mass: hbeta, else mgii, else halpha
+    case when masses.status = 'ok' then masses.line end as mass_line, -- The line that gives the mass: hbeta, else mgii, else halpha
     log_mass_bh,
     log_mass_bh_err,
     bolometric.log_l_bol, -- Bolometric luminosity of the AGN, from 5100 or else 3000 Angstrom [log10(erg/s)]
@@ -36,7 +36,7 @@ select
     -- Where one continuum gives both the mass and the luminosity, its errors partly cancel.
     sqrt(
         log_mass_bh_err ** 2 + bolometric.log_l_err ** 2
-        - if(masses.rest_aa = bolometric.rest_aa, 2 * continuum_term_err * bolometric.log_l_err, 0)
+        - case when masses.rest_aa = bolometric.rest_aa then 2 * continuum_term_err * bolometric.log_l_err else 0 end
     ) as log_eddington_ratio_err, -- Its one-sigma error, from the measurements alone [dex]
     optical.status as l5100_status, -- ok, or why there is no log_l5100
     optical.log_l as log_l5100, -- Lambda L_lambda of the AGN at rest 5100 Angstrom [log10(erg/s)]

@@ -4,7 +4,7 @@ select
     source_id,
     failed_cuts[1] as dropped_by, -- The first cut that the source fails
     case dropped_by
-        when 'counterpart' then if(ra is null, 'no counterpart', 'unreliable counterpart')
+        when 'counterpart' then case when ra is null then 'no counterpart' else 'unreliable counterpart' end
         when 'redshift' then 'no spectroscopic redshift'
         when 'min_z' then format('z = {:.4f}', z)
         when 'blend' then coalesce(format('a neighbour at {:.2f} arcsec', neighbour_arcsec), 'no position')

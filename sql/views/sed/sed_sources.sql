@@ -13,7 +13,7 @@ latest as (
         source_id,
         max(run_id) as run_id,
         arg_max(job_id, run_id) as job_id,
-        arg_max(if(host_fit_key is null or fit_key is not null, data_hash, ''), run_id) as fitted_hash
+        arg_max(case when host_fit_key is null or fit_key is not null then data_hash else '' end, run_id) as fitted_hash
     from sed_requests
     inner join sed_jobs using (job_id)
     left join current_hosts on host_fit_key = fit_key

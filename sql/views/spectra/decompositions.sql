@@ -23,7 +23,7 @@ methods as (
 ),
 
 given as (
-    select spectrum_selection.* replace (if(method = 'robust', robust_excluded_as, excluded_as) as excluded_as), method
+    select spectrum_selection.* replace (case when method = 'robust' then robust_excluded_as else excluded_as end as excluded_as), method
     from spectrum_selection
     cross join methods
 )
@@ -36,20 +36,20 @@ select
     given.method,
     coalesce(
         given.excluded_as,
-        if(fitted.fit_key is null, null, fitted.status),
-        if(latest.run_id is null, 'not_fitted', 'stale')
+        case when fitted.fit_key is not null then fitted.status end,
+        case when latest.run_id is null then 'not_fitted' else 'stale' end
     ) as status, -- ok, or why there is no host fraction
     given.z,
     given.snr_i,
     fitted.* exclude (run_id, spectrum_id, method, status, data_checksum, z, mw_ebv, fit_key) replace (
-        if(is_latest_basis, phi_host, null) as phi_host,
-        if(is_latest_basis, phi_host_err, null) as phi_host_err,
-        if(is_latest_basis, theta_host, null) as theta_host,
-        if(is_latest_basis, theta_host_err, null) as theta_host_err,
-        if(is_latest_basis, phi_agn, null) as phi_agn,
-        if(is_latest_basis, phi_agn_err, null) as phi_agn_err,
-        if(is_latest_basis, theta_agn, null) as theta_agn,
-        if(is_latest_basis, theta_agn_err, null) as theta_agn_err
+        case when is_latest_basis then phi_host end as phi_host,
+        case when is_latest_basis then phi_host_err end as phi_host_err,
+        case when is_latest_basis then theta_host end as theta_host,
+        case when is_latest_basis then theta_host_err end as theta_host_err,
+        case when is_latest_basis then phi_agn end as phi_agn,
+        case when is_latest_basis then phi_agn_err end as phi_agn_err,
+        case when is_latest_basis then theta_agn end as theta_agn,
+        case when is_latest_basis then theta_agn_err end as theta_agn_err
     ),
     given.ra,
     given.dec,

@@ -16,7 +16,7 @@ sources_of_values as (
         imaged.morphology,
         coalesce(of_spectrum.z, of_target.z) as user_z,
         coalesce(of_spectrum.mw_ebv, of_target.mw_ebv) as user_ebv,
-        if(spectra.mw_ebv_origin in ('sfd_coarse', 'unknown'), imaged.mw_ebv, null) as imaging_ebv,
+        case when spectra.mw_ebv_origin in ('sfd_coarse', 'unknown') then imaged.mw_ebv end as imaging_ebv,
         imaged.mw_ebv_origin as imaging_ebv_origin
     from spectra
     left join imaged on spectra.spectrum_id = imaged.spectrum_id
@@ -27,7 +27,7 @@ sources_of_values as (
 select
     * exclude (z, z_origin, mw_ebv, mw_ebv_origin, user_z, user_ebv, imaging_ebv, imaging_ebv_origin),
     coalesce(user_z, z) as z, -- Redshift: the user's, or else the file's
-    if(user_z is null, z_origin, 'user') as z_origin,
+    case when user_z is null then z_origin else 'user' end as z_origin,
     coalesce(user_ebv, imaging_ebv, mw_ebv) as mw_ebv, -- Galactic E(B-V); if it is NULL, none is removed [mag]
     case
         when user_ebv is not null then 'user'

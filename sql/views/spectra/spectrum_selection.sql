@@ -12,9 +12,9 @@ with overlapping as (
 measured as (
     select
         * exclude (blue_aa, red_aa),
-        if(z is null, null, 1 - good_share(good_ranges_aa, 4160 * (1 + z), 4210 * (1 + z)))
+        case when z is not null then 1 - good_share(good_ranges_aa, 4160 * (1 + z), 4210 * (1 + z)) end
             as bad_share_window, -- Share of rest 4160-4210 Angstrom that is in bad pixels or not observed
-        if(z is null, null, 1 - good_share(good_ranges_aa, blue_aa, red_aa))
+        case when z is not null then 1 - good_share(good_ranges_aa, blue_aa, red_aa) end
             as bad_share_overlap, -- Share of bad pixels where the spectrum overlaps rest 3500-7000 Angstrom
         greatest(red_aa - blue_aa, 0) / (1 + z) / 3500 as coverage -- Share of rest 3500-7000 Angstrom within the spectrum
     from overlapping

@@ -19,20 +19,20 @@ select
     paper.spectrum_id, -- Name of the spectrum, PLATE-MJD-FIBER
     paper.z, -- The paper's redshift
     coalesce(ours.status, 'not_ingested') as status, -- ok, or why we have no host fraction
-    if(paper.host_fraction is null, 'unphysical', 'ok') as paper_status, -- ok, or unphysical
+    case when paper.host_fraction is null then 'unphysical' else 'ok' end as paper_status, -- ok, or unphysical
     ours.morphology, -- Our morphology in imaging: resolved or unresolved
     paper.morphology as paper_morphology, -- The paper's morphology
     ours.snr_i, -- Our S/N per pixel in i
     paper.snr_i as paper_snr_i, -- The paper's S/N per pixel in i
     ours.host_fraction, -- Our host fraction
     paper.host_fraction as paper_host_fraction, -- The paper's host fraction
-    if(is_on_yips_modes, ours.phi_agn, null) as phi_agn, -- Our first angle of the AGN, if on the paper's eigenspectra [deg]
+    case when is_on_yips_modes then ours.phi_agn end as phi_agn, -- Our first angle of the AGN, if on the paper's eigenspectra [deg]
     paper.phi_agn as paper_phi_agn, -- The paper's first angle of the AGN [deg]
-    if(is_on_yips_modes, ours.theta_agn, null) as theta_agn, -- Our second angle of the AGN, if on the paper's eigenspectra [deg]
+    case when is_on_yips_modes then ours.theta_agn end as theta_agn, -- Our second angle of the AGN, if on the paper's eigenspectra [deg]
     paper.theta_agn as paper_theta_agn, -- The paper's second angle of the AGN [deg]
-    if(is_on_yips_modes, ours.phi_host, null) as phi_host, -- Our first angle of the host, if on the paper's eigenspectra [deg]
+    case when is_on_yips_modes then ours.phi_host end as phi_host, -- Our first angle of the host, if on the paper's eigenspectra [deg]
     paper.phi_host as paper_phi_host, -- The paper's first angle of the host [deg]
-    if(is_on_yips_modes, ours.theta_host, null) as theta_host, -- Our second angle of the host, if on the paper's eigenspectra [deg]
+    case when is_on_yips_modes then ours.theta_host end as theta_host, -- Our second angle of the host, if on the paper's eigenspectra [deg]
     paper.theta_host as paper_theta_host, -- The paper's second angle of the host [deg]
     luminosities.abs_g_agn, -- Our absolute g of the AGN [mag]
     paper.abs_g_agn as paper_abs_g_agn, -- The paper's absolute g of the AGN [mag]
