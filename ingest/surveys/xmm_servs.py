@@ -66,14 +66,14 @@ def _main_table(table: Table) -> Catalog:
         ),
     )
     return survey_catalog(
-        MAIN_TABLE, table, columns | {flag: flag for flag in errors}, _bands(table), _EXTRAS
+        MAIN_TABLE, table, columns | {flag: flag for flag in errors}, _bands(table, table_b=False), _EXTRAS
     )
 
 
 def _table_b(table: Table, min_p_any: float | None) -> Catalog:
     if min_p_any is not None and not 0 <= min_p_any <= 1:
         raise AgndbError(f"--min-p-any is a probability, from 0 to 1, not {min_p_any}.")
-    rank, p_any = require_column(table, "MATCH_FLAG", "Flag"), require_column(table, "P_ANY")
+    rank, p_any = require_column(table, "MATCH_FLAG", "MatchFlg", "Flag"), require_column(table, "P_ANY")
     positions = {
         "ra": [require_column(table, f"{name}_RA", f"RA{name[0]}deg") for name in _POSITION_PRIORITY],
         "dec": [require_column(table, f"{name}_DEC", f"DE{name[0]}deg") for name in _POSITION_PRIORITY],
@@ -91,10 +91,12 @@ def _table_b(table: Table, min_p_any: float | None) -> Catalog:
     derived = [*positions, *(["reliable_counterpart"] if min_p_any is not None else [])]
     best = table.deriving([rank, p_any, *positions["ra"], *positions["dec"]], derived, best_counterparts)
     columns = {"id": require_column(table, "XID")} | {name: name for name in derived}
-    return survey_catalog(TABLE_B, replace(best, notes=()), columns, _bands(table), (p_any, "P_I"))
+    return survey_catalog(
+        TABLE_B, replace(best, notes=()), columns, _bands(table, table_b=True), (p_any, "P_I")
+    )
 
 
-def _bands(table: Table) -> dict[str, BandMapping]:
+def _bands(table: Table, *, table_b: bool) -> dict[str, BandMapping]:
     """All are AB. CFHT's are left out: they were taken years before HSC's, which cover the same range."""
 
     def cds(*labels: str) -> list[tuple[str, str]]:
@@ -106,7 +108,8 @@ def _bands(table: Table) -> dict[str, BandMapping]:
     }
     for band in ("Z", "Y", "J", "H", "Ks"):
         authors = (f"VIDEO_{band}MAG", f"VIDEO_{band}MAGERR")
-        pairs[f"vista_{band.lower()}"] = [*cds(f"{band}mag1"), authors]
+        # Only Table B has VIDEO's under plain labels: the main table's plain zmag is from SDSS.
+        pairs[f"vista_{band.lower()}"] = [*cds(f"{band}mag1", *[f"{band}mag"] * table_b), authors]
     for channel, microns in enumerate(("3.6", "4.5", "5.8", "8.0"), 1):
         pairs[f"irac_{channel}"] = [
             pair

@@ -112,6 +112,23 @@ def test_the_real_table_b_keeps_the_best_counterparts_and_can_cut_on_their_proba
     assert sum(column(db, "reliable_counterpart", "sources", "xmm_servs_b")) == expected
 
 
+def test_table_b_under_the_labels_of_cds_has_every_band(db):
+    labels = {"gmagH": "hsc_g", "zmagH": "hsc_z", "YmagH": "hsc_y", "[3.6]SE": "irac_1", "[4.5]SE": "irac_2"}
+    labels |= {f"{band}mag": f"vista_{band.lower()}" for band in ("Y", "J", "H", "Ks")}
+    magnitudes = {label: 20 + place / 10 for place, label in enumerate(labels)}
+    table = pl.DataFrame({"XID": "XMM00000", "Pany": 0.9, "Pi": [0.2, 0.8], "MatchFlg": [2, 1]}).with_columns(
+        **{f"RA{survey}deg": 35.0 + place for place, survey in enumerate("HVSC")},
+        **{f"DE{survey}deg": -4.0 - place for place, survey in enumerate("HVSC")},
+        **magnitudes,
+        **{f"e_{label}": 0.01 for label in labels},
+    )
+    db.ingest_xmm_servs(write(db, table.write_csv()))
+    assert db.sql("select ra, dec from sources").rows() == [(35, -4)]
+    assert dict(db.sql(f"select band, {AS_OBSERVED} from photometry").rows()) == pytest.approx(
+        {band: ujy(magnitudes[label]) for label, band in labels.items()}
+    )
+
+
 def test_hsc_apertures_are_corrected_by_the_stars_nearby(db):
     # Ten stars in each of two cells, a saturated star and a galaxy in the first, and a lone galaxy elsewhere.
     rows = [(35.1, 20.1, 20, 20)] * 10 + [(35.5, 20.3, 20, 20)] * 11
