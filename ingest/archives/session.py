@@ -53,7 +53,7 @@ class StatusError(AgndbError):
 
 
 class Archive(requests.Session):
-    """The session through which astroquery, pyvo and our own clients reach one archive."""
+    """The session through which pyvo and our own clients reach one archive."""
 
     def __init__(self, name: str, *, progress: bool, seconds_between_requests: float = 0.0) -> None:
         super().__init__()

@@ -17,15 +17,15 @@ def connect(*, progress: bool) -> Archive:
 
 def query(archive: Archive, columns: Sequence[str], selection: str) -> Table:
     """Every row ends with the number of rows, which shows whether the reply is whole."""
-    from astroquery.sdss import SDSSClass, conf
+    from astroquery.sdss import SDSS
 
-    client = SDSSClass()
-    client._session = archive
     statement = f"SELECT {','.join(columns)},COUNT(*) OVER () AS n_rows {selection}"
     names = [*(column.rpartition(".")[2] for column in columns), "n_rows"]
+    request = SDSS.query_sql_async(statement, data_release=DATA_RELEASE, get_query_payload=True)
+    url = archive.url + SDSS.QUERY_URL_SUFFIX_DR_NEW.format(dr=DATA_RELEASE)
 
     def attempt() -> pl.DataFrame:
-        content = client.query_sql_async(statement, data_release=DATA_RELEASE, cache=False).content
+        content = archive.get(url, params=request).content
         title, _, body = content.partition(b"\n")
         if title.strip() != b"#Table1":  # astroquery would parse some error pages as tables.
             raise archive.unexpected(content, "a table")
@@ -37,5 +37,4 @@ def query(archive: Archive, columns: Sequence[str], selection: str) -> Table:
             raise BadReplyError("its reply was cut short")
         return rows
 
-    with conf.set_temp("skyserver_baseurl", archive.url):
-        return table_of_frame(archive.ask(attempt), f"SkyServer DR{DATA_RELEASE}")
+    return table_of_frame(archive.ask(attempt), f"SkyServer DR{DATA_RELEASE}")

@@ -7,6 +7,7 @@ import polars as pl
 
 from agndb.ingest.archives.download import work_folder
 from agndb.ingest.archives.session import Archive, BadReplyError, require_every_row
+from agndb.ingest.archives.tap_jobs import run_query
 from agndb.ingest.archives.votable import table_of_reply
 from agndb.ingest.tables import Table, table_of_frame
 
@@ -40,17 +41,14 @@ def fetch_rows(name: str, table: str, columns: Sequence[str], condition: str, *,
 
 
 def _query(archive: Archive, query: str) -> pl.DataFrame:
-    from pyvo.dal import TAPService
-
-    def attempt() -> pl.DataFrame:
-        request = TAPService(archive.url, session=archive).create_query(query, maxrec=PAGE_ROWS)
-        table = table_of_reply(archive, request.submit().content, may_overflow=True)
+    def read(content: bytes) -> pl.DataFrame:
+        table = table_of_reply(archive, content, may_overflow=True)
         rows = pl.concat(table.batches(table.columns))
         if not table.columns or ("COUNT(*)" in query and rows.shape != (1, 1)):
             raise BadReplyError("it sent an empty reply")
         return rows
 
-    return archive.ask(attempt)
+    return run_query(archive, query, PAGE_ROWS, read)
 
 
 def _literal(key: int | str) -> str:

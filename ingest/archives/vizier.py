@@ -16,19 +16,17 @@ def fetch_table(
 ) -> Table:
     """VizieR drops rows without a word, so the reply must have as many as were published."""
     archive = Archive("VizieR", progress=progress)
-    from astroquery import cache_conf
     from astroquery.vizier import VizierClass
 
-    class Client(VizierClass):  # type: ignore[misc]
-        def _server_to_url(self, return_type: str = "votable") -> str:
-            return f"{archive.url}/viz-bin/{return_type}"
-
-    client = Client(row_limit=-1, columns=list(columns))
-    client._session = archive
+    # astroquery only words the request: it would keep an error page for a week, and hide an overflow.
+    client = VizierClass(row_limit=-1, columns=list(columns))
+    request, url = (
+        client.get_catalogs_async(table_id, get_query_payload=True),
+        f"{archive.url}/viz-bin/votable",
+    )
     archive.report(f"asking for {table_id}")
-    # astroquery would keep an error page for a week, and its parser discards the mark of an overflow.
-    with archive, cache_conf.set_temp("cache_active", False):
-        table = archive.ask(lambda: table_of_reply(archive, client.get_catalogs_async(table_id).content))
+    with archive:
+        table = archive.ask(lambda: table_of_reply(archive, archive.post(url, data=request).content))
     origin = f"VizieR {table_id}"
     n_rows = sum(batch.height for batch in table.batches(table.columns[:1]))
     if n_rows == 0:

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from agndb import AgndbError
-from agndb.ingest.archives import hsc_account, hsc_jobs, session, skyserver, tap
+from agndb.ingest.archives import hsc_account, hsc_jobs, session, skyserver, tap, tap_jobs
 from agndb.ingest.surveys import hsc_cutouts, sdss_imaging, sdss_quasars, xmm_servs
 
 from support.archives import ERROR_PAGE, PASSWORD, PREFIXES, USER, Archives, Reply
@@ -42,6 +42,7 @@ def archives(monkeypatch, tmp_path):
     monkeypatch.setenv("HSC_SSP_CAS_PASSWORD", PASSWORD)
     monkeypatch.setattr(session, "RETRY_WAITS_SECONDS", (0.0, 0.0))
     monkeypatch.setattr(hsc_jobs, "FIRST_POLL_SECONDS", 0.0)
+    monkeypatch.setattr(tap_jobs, "FIRST_POLL_SECONDS", 0.0)
     monkeypatch.setattr(skyserver, "SECONDS_BETWEEN_QUERIES", 0.0)
     yield server
     server.close()
@@ -139,7 +140,7 @@ def sizes(db):
     ("server", "path", "method"),
     [
         ("vizier", "/viz-bin", "ingest_sdss_quasars"),
-        ("irsa", "/sync", "ingest_swire"),
+        ("irsa", "/results", "ingest_swire"),
         ("hsc", "/download", "ingest_hsc"),
     ],
 )
@@ -173,10 +174,10 @@ def test_offline_mode_and_bad_options_refuse_before_any_request(db, irsa, monkey
 
 
 def test_retry_after_is_obeyed_unless_it_is_too_long(db, irsa):
-    irsa.fail("/sync", Reply(status=429, headers={"Retry-After": "1"}))
+    irsa.fail("/async", Reply(status=429, headers={"Retry-After": "1"}))
     db.ingest_swire()
     assert irsa.requests[1].time - irsa.requests[0].time >= 1
-    irsa.fail("/sync", Reply(status=429, headers={"Retry-After": "86400"}))
+    irsa.fail("/async", Reply(status=429, headers={"Retry-After": "86400"}))
     with pytest.raises(AgndbError, match="HTTP 429"):
         db.ingest_swire()
 
@@ -242,12 +243,36 @@ def test_tap_refuses_missing_rows_an_empty_region_and_a_failed_query(db, irsa):
     assert db.ingest_swire(region=(359, 1, -5, -4)).n_sources == 2
     with pytest.raises(AgndbError, match="no rows there"):
         db.ingest_swire(region=(100, 101, 0, 1))
-    irsa.fail("COUNT", lambda reply: Reply(reply.body.replace(b">300<", b">301<")))
+    irsa.fail("/results", lambda reply: Reply(reply.body.replace(b">300<", b">301<")))
     with pytest.raises(AgndbError, match="300 rows of 301"):
         db.ingest_swire()
     with pytest.raises(AgndbError, match=r"reports an error.*servsxmmi12"):
         db.ingest_servs()
     assert sizes(db) == {"swire": 2}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_tap_job_outlasts_a_bad_reply_about_its_state(db, irsa, monkeypatch, fault):
+    monkeypatch.setattr(session, "SILENCE_TIMEOUT_SECONDS", 0.2 if fault == "silence" else 60)
+    monkeypatch.setattr(session, "RETRY_WAITS_SECONDS", (0.0,) * 4)
+    irsa.fail("/async/1", FAULTS[fault][0], after=9)
+    assert db.ingest_swire().n_sources == N_ROWS
+    assert (len(irsa.asked("COUNT")), irsa.asked("/sync"), irsa.jobs) == (1, [], {})
+
+
+def test_a_tap_job_that_is_stopped_or_never_ends_is_named_and_removed(db, irsa, monkeypatch):
+    irsa.fail("/executionduration", Reply(b"Forbidden", 403))
+    with pytest.raises(AgndbError, match="IRSA stopped the query"):
+        db.ingest_swire()
+    monkeypatch.setattr(tap_jobs, "DEADLINE_SECONDS", 0.0)
+    with pytest.raises(AgndbError, match="has not run the query"):
+        db.ingest_swire()
+    assert (sizes(db), irsa.jobs) == ({}, {})
+
+
+def test_a_mirror_without_jobs_is_asked_directly(db, irsa):
+    irsa.has_tap_jobs = False
+    assert db.ingest_swire().n_sources == N_ROWS
 
 
 def test_video_from_eso_is_ab_and_corrected_for_its_aperture(db, archives):

@@ -38,6 +38,7 @@ class Reply:
 
 @dataclass
 class Request:
+    method: str
     path: str
     headers: dict
     body: bytes
@@ -80,13 +81,16 @@ class Archives:
         self.row_limit = 10**9
         self.marks_overflow = True
         self.honours_ranges = True
+        self.has_tap_jobs = True
         self._faults = []
         archives = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                reply = archives._answer(Request(self.path, dict(self.headers), body, time.monotonic()))
+                reply = archives._answer(
+                    Request(self.command, self.path, dict(self.headers), body, time.monotonic())
+                )
                 time.sleep(reply.delay_seconds)
                 self.send_response(reply.status)
                 for name, value in {"Content-Length": len(reply.body), **reply.headers}.items():
@@ -94,7 +98,7 @@ class Archives:
                 self.end_headers()
                 self.wfile.write(reply.body[: reply.breaks_after])
 
-            do_POST = do_GET
+            do_POST = do_DELETE = do_GET
 
             def log_message(self, *_):
                 pass
@@ -134,6 +138,8 @@ class Archives:
             return self._vizier(request)
         if path in ("/TAP/sync", "/tap_cat/sync"):
             return self._tap(request.parameters)
+        if self.has_tap_jobs and (job := re.fullmatch(r"/(?:TAP|tap_cat)/async/?(\d*)/?(.*)", path)):
+            return self._tap_job(*job.groups(), request)
         if path == "/dr17/en/tools/search/x_results.aspx":
             rows = self._run(request.parameters["cmd"]).head(self.row_limit)
             return Reply(b"#Table1\n" + rows.write_csv(null_value="null").encode())
@@ -163,6 +169,39 @@ class Archives:
         except duckdb.Error as error:
             info = f'<INFO name="QUERY_STATUS" value="ERROR">{escape(str(error))}</INFO>'
             return Reply(f"<VOTABLE><RESOURCE>{info}</RESOURCE></VOTABLE>".encode())
+
+    def _tap_job(self, job_id, action, request):
+        """Like ESO's, a job is stopped unless it asks for more than the default minute."""
+        if not job_id:
+            job_id = str(len(self.requests))
+            self.jobs[job_id] = {
+                "phases": ["PENDING"],
+                "seconds": 60,
+                "result": self._tap(request.parameters),
+            }
+            return Reply(status=303, headers={"Location": f"{request.path}/{job_id}"})
+        job = self.jobs.pop(job_id) if request.method == "DELETE" else self.jobs[job_id]
+        error = re.search(r'value="ERROR">(.*)</INFO>', job["result"].body.decode(), re.DOTALL)
+        if action == "results/result":
+            return job["result"]
+        if action == "executionduration":
+            job["seconds"] = int(request.parameters["EXECUTIONDURATION"])
+        if action == "phase":
+            end = "ERROR" if error else "COMPLETED" if job["seconds"] > 60 else "ABORTED"
+            job["phases"] = ["QUEUED", "EXECUTING", end]
+        if action:
+            return Reply(status=303, headers={"Location": request.path.rpartition("/")[0]})
+        phase = job["phases"].pop(0) if len(job["phases"]) > 1 else job["phases"][0]
+        result = f'<uws:result id="result" xlink:href="{self.url}{request.path}/results/result"/>'
+        summary = (
+            f"<uws:errorSummary><uws:message>{error[1]}</uws:message></uws:errorSummary>" if error else ""
+        )
+        return Reply(
+            '<?xml version="1.0"?><uws:job xmlns:uws="http://www.ivoa.net/xml/UWS/v1.0" '
+            f'xmlns:xlink="http://www.w3.org/1999/xlink"><uws:jobId>{job_id}</uws:jobId>'
+            f"<uws:phase>{phase}</uws:phase><uws:executionDuration>{job['seconds']}</uws:executionDuration>"
+            f"<uws:results>{result * (phase == 'COMPLETED')}</uws:results>{summary}</uws:job>".encode()
+        )
 
     def _file(self, content, request):
         if not (self.honours_ranges and "Range" in request.headers):
