@@ -30,7 +30,7 @@ def sky(tmp_path_factory, _empty_warehouse_bytes):
 def macros():
     connection = duckdb.connect()
     for definition in sql.derived():
-        if definition.name in ("hubble_ratio", "distance_modulus", "eddington_abs_r", "correlation_p_value"):
+        if definition.name in ("eddington_abs_r", "correlation_p_value") or "distance_" in definition.name:
             connection.execute(definition.text)
     return lambda call, *arguments: connection.execute(f"select {call}", arguments).fetchone()[0]
 
@@ -49,8 +49,10 @@ def headlines(db):
     )
 
 
-@given(st.floats(0.001, 2))
-def test_the_distance_modulus_is_astropys(macros, z):
+@given(st.floats(0.001, 10), st.floats(40, 110), st.floats(0.05, 0.95))
+def test_the_distance_modulus_is_astropys(macros, z, hubble, omega_matter):
+    other = COSMOLOGY.clone(H0=hubble, Om0=omega_matter).distmod(z).value
+    assert macros("distance_modulus(?, ?, ?)", z, hubble, omega_matter) == pytest.approx(other, abs=1e-3)
     assert macros("distance_modulus(?)", z) == pytest.approx(COSMOLOGY.distmod(z).value, abs=1e-3)
 
 

@@ -61,7 +61,7 @@ def invent_decompositions(db, count, *, seed=0, templates="one", **fixed):
         **{f"spectro_{band}": pl.col("cmodel_mag") for band in "gri"},
     )
     with Warehouse(db.path).writing() as connection:
-        settings = {"methods": {"paper": {}}}
+        settings = {"methods": {"paper": {"hubble_km_s_mpc": 70, "omega_matter": 0.3}}}
         run_id = start_run(connection, "fit spectra", settings, template_checksums={"yip": templates})
         constants = _SPECTRUM | {"run_id": run_id, "method": "paper", "n_host_modes": 5, "n_agn_modes": 10}
         stored = rows.with_columns(pl.lit(value).alias(name) for name, value in constants.items())

@@ -17,15 +17,18 @@ with given as (
             case when has_components then fit_key end
         )) end as measure_key,
         flux_calibration,
+        distance_modulus(nullif(greatest(decompositions.z, 0), 0), coalesce(hubble_km_s_mpc, 70), coalesce(omega_matter, 0.3))
+            as modulus_mag,
         -- SDSS's spSpec files do not give their resolution; this is usual in its later files.
         coalesce(instrument_sigma_km_s, case when survey = 'sdss' then 60 end)
             as instrument_sigma_km_s -- Gaussian width of the instrument's line profile, if it is known [km/s]
     from decompositions
+    left join run_cosmologies using (run_id)
     join spectra using (spectrum_id)
 )
 
 select
-    given.* exclude (refusal, flux_calibration),
+    given.* exclude (refusal, flux_calibration, modulus_mag),
     case
         when refusal is not null then refusal
         when run_id is null then 'not_measured'
@@ -35,7 +38,7 @@ select
     -- 4 pi (10 pc)^2 is 10^40.07788 cm2, and fluxes are in units of 1e-17.
     case
         when flux_calibration = 'relative' or refusal is not null then null
-        else 40.07788 - 17 + 0.4 * (distance_modulus(nullif(greatest(z, 0), 0)) - psf_calibration_offset(flux_calibration))
+        else 40.07788 - 17 + 0.4 * (modulus_mag - psf_calibration_offset(flux_calibration))
     end as log_l_per_flux, -- Add it to the log of a flux for that of a point source's luminosity; NULL without a flux unit
     run_id
 from given
