@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from agndb.errors import AgndbError
@@ -103,7 +104,8 @@ def _with_ebv(sources: pl.DataFrame, *, look_up: bool) -> pl.DataFrame:
     given = {name: sources[name].to_numpy() for name in ("mw_ebv", "sfd_ebv") if name in sources.columns}
     if not look_up and not given:
         return sources
-    ra, dec = (sources[name].to_numpy() if look_up else float("nan") for name in ("ra", "dec"))
+    nowhere = np.full(sources.height, np.nan)
+    ra, dec = (sources[name].to_numpy() if look_up and name in sources else nowhere for name in ("ra", "dec"))
     ebv, origin = galactic_ebv(ra, dec, user_ebv=given.get("mw_ebv"), survey_sfd_ebv=given.get("sfd_ebv"))
     return sources.drop("sfd_ebv", strict=False).with_columns(
         mw_ebv=pl.Series(ebv, nan_to_null=True), mw_ebv_origin=pl.Series(origin, dtype=pl.String)

@@ -1,5 +1,6 @@
 """Recognising a table's columns by their names."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,7 +10,7 @@ from agndb.ingest.bands import loose
 from agndb.ingest.mapping import QUANTITIES, ROW_NUMBER, BandMapping, Measurement, TableMapping
 from agndb.ingest.tables import Table
 
-_REQUIRED = ("id", "ra", "dec")
+_LIKE_A_POSITION = re.compile(r"(?i)(^|[\W_])(ra|dec|alpha|delta|glon|glat)(deg|j?2000|mean)?($|[\W_])")
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,9 @@ def recognise(table: Table, mapping: TableMapping) -> Recognised:
             quantities[quantity] = column
             if loose(column)[:2] != loose(quantity)[:2]:
                 notes.append(f"The column {column} is taken as {quantity}.")
-        if quantity in _REQUIRED and quantity not in quantities:
-            raise _missing(table, quantity)
+    if "id" not in quantities:
+        raise _missing(table, "id")
+    _require_whole_position(table, mapping, quantities, candidates)
     if "z" in quantities and "redshift_err" not in {*quantities, *mapping.columns}:
         beside = names.measurement(quantities["z"]).error
         quantities |= {"redshift_err": beside} if beside and beside not in taken else {}
@@ -92,6 +94,21 @@ def _require_header(table: Table) -> None:
         raise AgndbError(
             f"{table.origin} has no line of column names. If it is from CDS, put its ReadMe beside it; "
             "otherwise add the line, or name the columns as in --column id=column_0."
+        )
+
+
+def _require_whole_position(
+    table: Table, mapping: TableMapping, quantities: dict[str, str], candidates: list[str]
+) -> None:
+    """A table may have no positions, but not half of one, nor one that was overlooked."""
+    absent = [axis for axis in ("ra", "dec") if axis not in quantities]
+    if len(absent) == 1:
+        raise _missing(table, absent[0])
+    similar = [name for name in candidates if _LIKE_A_POSITION.search(name) and name not in quantities.values()]
+    if absent and len(similar) > 1 and "ra" not in mapping.columns:
+        raise AgndbError(
+            f"{table.origin} has no column for ra and dec, but it has {', '.join(similar[:8])}. Name them "
+            "with --column ra=COLUMN --column dec=COLUMN, or go without positions with --column ra=."
         )
 
 

@@ -20,6 +20,8 @@ QUANTITIES: dict[str, tuple[str, ...]] = {
     ),
     "z": ("redshift", "zspec", "specz", "zsp"),
     "redshift_err": (),
+    "distance_mpc": ("dist_mpc", "dl_mpc"),
+    "pos_err": ("pos_error", "position_error", "pos_err_arcsec"),
     "mw_ebv": (),
     "sfd_ebv": (),
     "reliable_counterpart": (),

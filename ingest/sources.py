@@ -18,6 +18,7 @@ _XRAY_QUANTITIES = {
     **{f"xray_{band}_flux{suffix}": _XRAY_FLUX for band in ("soft", "hard") for suffix in ("", "_err")},
     "xray_luminosity": ("erg/s", (1e25, 1e52)),
 }
+_SIZES = {"distance_mpc": "Mpc", "pos_err": "arcsec"}
 _FLAGS = ("reliable_counterpart", "xray_soft_is_limit", "xray_hard_is_limit")
 _SPECTRUM_ID = ("plate", "mjd", "fiber")
 
@@ -44,6 +45,10 @@ def source_rows(
         elif quantity in ("mw_ebv", "sfd_ebv", "redshift_err"):
             size = measured(column, (*nulls, 99))
             rows[quantity] = without(size, size < 0)
+        elif quantity in _SIZES:
+            size = measured(column, nulls)
+            scale = factor(units[quantity], _SIZES[quantity]) if quantity in units else 1
+            rows[quantity] = without(size, size <= 0) * scale
         elif quantity == "hardness_ratio":
             rows[quantity] = measured(column, (*nulls, 99, -9, -9.99))
             cells.refuse_any(column, rows[quantity].abs() > 2, "is no hardness ratio, (H-S)/(H+S)")

@@ -28,6 +28,8 @@ _FACTORS = {
     "erg/(s cm2)": dict.fromkeys(
         ("erg/s/cm2", "erg/cm2/s", "ergs-1cm-2", "ergcm-2s-1", "mw/m2", "mwm-2"), 1.0
     ),
+    "Mpc": {"mpc": 1.0},
+    "arcsec": {**dict.fromkeys(("arcsec", "arcs", "arcsecond", "arcseconds"), 1.0), "mas": 1e-3},
     "erg/s": dict.fromkeys(("erg/s", "ergs-1", "10-7w"), 1.0),
 }
 _AB = ("ab", "abmag", "magab", "mag(ab)")
