@@ -51,7 +51,7 @@ def headlines(db):
 
 @given(st.floats(0.001, 10), st.floats(40, 110), st.floats(0.05, 0.95))
 def test_the_distance_modulus_is_astropys(macros, z, hubble, omega_matter):
-    other = COSMOLOGY.clone(H0=hubble, Om0=omega_matter).distmod(z).value
+    other = type(COSMOLOGY)(hubble, omega_matter).distmod(z).value
     assert macros("distance_modulus(?, ?, ?)", z, hubble, omega_matter) == pytest.approx(other, abs=1e-3)
     assert macros("distance_modulus(?)", z) == pytest.approx(COSMOLOGY.distmod(z).value, abs=1e-3)
 
