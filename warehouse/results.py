@@ -20,6 +20,7 @@ Rows = dict[str, pa.Table]
 
 @dataclass(frozen=True)
 class ResultTables:
+    command: str
     key: str
     head: str
     """The table in which every result has a row."""
@@ -44,12 +45,16 @@ class ResultTables:
 
 
 SED = ResultTables(
-    "job_id", "sed_job_fits", ("sed_job_fluxes", "sed_job_draws", "sed_job_chains", "sed_job_lines")
+    "fit sed",
+    "job_id",
+    "sed_job_fits",
+    ("sed_job_fluxes", "sed_job_draws", "sed_job_chains", "sed_job_lines"),
 )
-DECOMPOSITIONS = ResultTables("fit_key", "decomposition_fits", ("fit_coefficients",))
+DECOMPOSITIONS = ResultTables("fit spectra", "fit_key", "decomposition_fits", ("fit_coefficients",))
 MEASUREMENTS = ResultTables(
-    "measure_key", "measured_hosts", ("measured_lines", "measured_continua"), "sigma_status"
+    "measure", "measure_key", "measured_hosts", ("measured_lines", "measured_continua"), "sigma_status"
 )
+KINDS = SED, DECOMPOSITIONS, MEASUREMENTS
 
 
 def table_of(parts: Sequence[Mapping[str, Any]], labels: Mapping[str, Sequence[str]]) -> pa.Table:
@@ -76,7 +81,7 @@ def merged(parts: Iterable[Rows]) -> Rows:
 
 def store(connection: Connection, rows: Rows) -> None:
     """Append results, but for any that are there already, from another process or an earlier attempt."""
-    [kind] = [each for each in (SED, DECOMPOSITIONS, MEASUREMENTS) if each.head in rows]
+    [kind] = [each for each in KINDS if each.head in rows]
     connection.register("arriving", rows[kind.head].select([kind.key]))
     known = connection.sql(f"select {kind.key} from {kind.head} semi join arriving using ({kind.key})")
     keys = known.to_arrow_table()[kind.key]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -50,6 +50,14 @@ class Run:
     def read(cls, connection: Connection, run_id: int) -> Run:
         [row] = connection.execute(sql.step("runs/describe"), [run_id]).fetchall()
         return cls(*row)
+
+
+def require_runs(connection: Connection, run_ids: Sequence[int]) -> list[str]:
+    """Refuse unknown runs, and return the command of each."""
+    known = dict(connection.execute("select run_id, command from runs").fetchall())
+    if unknown := [run_id for run_id in run_ids if run_id not in known]:
+        raise AgndbError(f"There is no run {unknown[0]!r}. 'agndb runs' lists them.")
+    return [known[run_id] for run_id in run_ids]
 
 
 def finish_run(connection: Connection, run_id: int, status: str = "finished") -> None:

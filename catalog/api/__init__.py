@@ -24,9 +24,14 @@ class Database(
     """One warehouse file. It is locked only while a method reads or commits, so there is nothing to close."""
 
 
-def open(path: str | os.PathLike[str] | None = None, *, progress: bool = True) -> Database:
+def open(
+    path: str | os.PathLike[str] | None = None, *, results: str | int | None = None, progress: bool = True
+) -> Database:
     """The warehouse at `path`, by default `$AGNDB_DB` and then `agndb.duckdb`.
 
     The first ingest creates the file. With `progress`, long jobs report on standard error.
+    `results` is the name or run number of a set of results to read in place of the shown one.
     """
-    return Database(Path(path or os.environ.get("AGNDB_DB") or DEFAULT_FILE), progress=progress)
+    return Database(
+        Path(path or os.environ.get("AGNDB_DB") or DEFAULT_FILE), results=results, progress=progress
+    )

@@ -33,15 +33,8 @@ class Quantities(DatabaseBase):
             scheduler: The address of a Dask scheduler, whose workers then do the work.
             time_limit: The seconds after which a worker is taken to hang on an object.
         """
-        from agndb.jobs.quantities.measure import measure_spectra
-        from agndb.workers.pool import Resources
+        from agndb.jobs.quantities.measure import MeasurementJob
 
         if spectra is not None:
             spectra = [spectra] if isinstance(spectra, str) else [str(each) for each in spectra]
-        return measure_spectra(
-            self._warehouse,
-            method,
-            spectrum_ids=spectra,
-            resources=Resources(workers, scheduler, time_limit),
-            progress=self._progress,
-        )
+        return self._run(MeasurementJob(method, spectra), None, workers, scheduler, time_limit)

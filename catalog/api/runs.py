@@ -1,4 +1,4 @@
-"""Earlier runs."""
+"""Runs, and their sets of results."""
 
 from __future__ import annotations
 
@@ -21,9 +21,34 @@ class Runs(DatabaseBase):
         with self._warehouse.reading() as connection:
             return list_runs(connection)
 
-    def compare_runs(self, first: int, second: int) -> RunComparison:
+    def result_sets(self) -> pl.DataFrame:
+        """Each set of results: all that a command made of one catalogue or method with the same settings.
+
+        `agndb.open(path, results=...)` reads one, by its name or by the number of any of its runs.
+        """
+        from agndb.jobs.runs import list_sets
+
+        with self._warehouse.reading() as connection:
+            return list_sets(connection)
+
+    def show_results(self, results: str | int, *, only: str | None = None) -> None:
+        """Show the sets with this name or run number in the views, or `only` one catalogue or method."""
+        from agndb.jobs.runs import show_sets
+
+        with self._warehouse.writing(create=False) as connection:
+            show_sets(connection, results, only)
+
+    def name_results(self, results: str | int, name: str | None, *, only: str | None = None) -> None:
+        """Name the sets with this run number or name, which keeps them from pruning. None removes a name."""
+        from agndb.jobs.runs import name_sets
+
+        with self._warehouse.writing(create=False) as connection:
+            name_sets(connection, results, name, only)
+
+    def compare_runs(self, first: str | int, second: str | int) -> RunComparison:
         """How two runs of `fit_sed`, or of `fit_spectra`, differ in their `settings` and `results`.
 
+        Each is a run's number, the name of a set of results, or "shown".
         Differences are the second less the first. In SQL, `run_differences(first, second)` has each object's.
         """
         from agndb.jobs.runs import compare_runs
@@ -34,11 +59,11 @@ class Runs(DatabaseBase):
     def prune_runs(
         self, runs: int | Iterable[int] | Literal["all"], *, dry_run: bool = False
     ) -> pl.DataFrame:
-        """Delete the results of these runs that later ones have replaced, and count them by run.
+        """Delete the results of these runs that are neither shown nor named, and count them by run.
 
-        Current results, and each run's record in `runs`, stay. A `dry_run` only counts.
+        Each run's record in `runs` stays. A `dry_run` only counts.
         """
-        from agndb.jobs.runs import prune_runs
+        from agndb.jobs.pruning import prune_runs
 
         run_ids = (
             [runs]

@@ -31,6 +31,7 @@ class Sed(DatabaseBase):
         templates: str = "paper",
         draws: int | None = None,
         draws_of: str | None = None,
+        name: str | None = None,
         workers: int | None = None,
         scheduler: str | None = None,
         time_limit: float | None = None,
@@ -56,14 +57,14 @@ class Sed(DatabaseBase):
             templates: "paper", "builtin", or a folder of the user's own.
             draws: How many draws of each fit to keep, from 20 to 1,000, the default.
             draws_of: Keep those of "all" families, the default, or only of the "preferred" one.
+            name: Keep the results under this name, apart from those that the views show.
             workers: The most processes to use; by default, one for each core.
             scheduler: The address of a Dask scheduler, whose workers then do the work.
             time_limit: The seconds after which a worker is taken to hang on an object.
         """
         from agndb.fitting.sed.config import read_config
         from agndb.fitting.sed.settings import SedSettings
-        from agndb.jobs.sed import fit_catalog
-        from agndb.workers.pool import Resources
+        from agndb.jobs.sed import SedJob
 
         path = None if config is None or isinstance(config, Mapping) else Path(config).expanduser().absolute()
         options = read_config(path or (config if isinstance(config, Mapping) else {}))
@@ -82,16 +83,9 @@ class Sed(DatabaseBase):
         )
         if sources is not None:
             sources = [sources] if isinstance(sources, str) else sources
-        return fit_catalog(
-            self._warehouse,
-            catalog,
-            settings,
-            source_ids=None if sources is None else [str(each) for each in sources],
-            given={"preset": preset, "config": path},
-            template_set=str(templates),
-            resources=Resources(workers, scheduler, time_limit),
-            progress=self._progress,
-        )
+        source_ids = None if sources is None else [str(each) for each in sources]
+        job = SedJob(catalog, settings, source_ids, {"preset": preset, "config": path}, str(templates))
+        return self._run(job, name, workers, scheduler, time_limit)
 
     def fit_population(
         self,

@@ -70,6 +70,7 @@ class Spectra(DatabaseBase):
         *,
         spectra: str | Iterable[str] | None = None,
         templates: str = "paper",
+        name: str | None = None,
         workers: int | None = None,
         scheduler: str | None = None,
         time_limit: float | None = None,
@@ -83,23 +84,17 @@ class Spectra(DatabaseBase):
             method: "robust" for the Bayesian one, "paper" for that of Vanden Berk et al. 2006, or "all".
             spectra: The names to fit; by default, all.
             templates: "paper", "builtin", or a folder of the user's own.
+            name: Keep the results under this name, apart from those that the views show.
             workers: The most threads to use; by default, one for each core.
             scheduler: The address of a Dask scheduler, whose workers then do the work.
             time_limit: The seconds after which a worker is taken to hang on an object.
         """
-        from agndb.jobs.spectra.fit import fit_spectra
-        from agndb.workers.pool import Resources
+        from agndb.jobs.spectra.fit import DecompositionJob
 
         if spectra is not None:
             spectra = [spectra] if isinstance(spectra, str) else [str(each) for each in spectra]
-        return fit_spectra(
-            self._warehouse,
-            method,
-            spectrum_ids=spectra,
-            template_set=str(templates),
-            resources=Resources(workers, scheduler, time_limit),
-            progress=self._progress,
-        )
+        job = DecompositionJob(method, spectra, str(templates))
+        return self._run(job, name, workers, scheduler, time_limit)
 
     def fit_priors(
         self, output: FilePath, *, templates: str = "paper", overwrite: bool = False

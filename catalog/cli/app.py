@@ -19,7 +19,11 @@ Scheduler = Annotated[
 ]
 TimeLimit = Annotated[
     float | None,
-    typer.Option(metavar="SECONDS", help="When a worker is taken to hang on an object.", show_default="300"),
+    typer.Option(metavar="SECONDS", help="Give up on an object after this long.", show_default="300"),
+]
+SetName = Annotated[
+    str | None,
+    typer.Option("--name", help="Keep the results under this name, apart from those that the views show."),
 ]
 Templates = Annotated[
     str, typer.Option(metavar="SET", help="The template set: 'paper', 'builtin' or a folder.")
@@ -41,13 +45,19 @@ def _open_database(
         Path | None,
         typer.Option(metavar="FILE", help="The warehouse.", show_default="$AGNDB_DB, then agndb.duckdb"),
     ] = None,
+    results: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SET", help="Read the set of results with this name or run number, not the shown one."
+        ),
+    ] = None,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")] = False,
     _version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
     """Separate active galactic nuclei from their host galaxies, for a whole survey, in one DuckDB file."""
-    context.obj = agndb.open(db, progress=not quiet)
+    context.obj = agndb.open(db, results=results, progress=not quiet)
 
 
 def database(context: typer.Context) -> agndb.Database:

@@ -1,4 +1,4 @@
-"""`agndb runs`."""
+"""`agndb runs` and `agndb results`."""
 
 from typing import Annotated
 
@@ -11,6 +11,13 @@ from agndb.progress import say
 
 runs_app = typer.Typer(help="List, compare and prune runs.")
 app.add_typer(runs_app, name="runs")
+results_app = typer.Typer(help="List and name sets of results, and choose which the views show.")
+app.add_typer(results_app, name="results")
+
+Label = Annotated[
+    str, typer.Argument(metavar="SET", help="The set's name, or the number of one of its runs.")
+]
+Only = Annotated[str | None, typer.Option(help="Apply this to just one catalogue or method of the set.")]
 
 
 @runs_app.callback(invoke_without_command=True)
@@ -21,15 +28,15 @@ def _list_by_default(context: typer.Context) -> None:
 
 @runs_app.command("list")
 def list_runs(context: typer.Context) -> None:
-    """List the runs, with how many of their results are current."""
+    """List the runs, with how many of their results are shown."""
     print_frame(database(context).runs())
 
 
 @runs_app.command()
 def compare(
     context: typer.Context,
-    first: Annotated[int, typer.Argument(help="A run's number.")],
-    second: Annotated[int, typer.Argument(help="Differences are this run less the first.")],
+    first: Annotated[str, typer.Argument(help="A run's number, the name of a set of results, or 'shown'.")],
+    second: Annotated[str, typer.Argument(help="Another. Differences are this one minus the first.")],
 ) -> None:
     """Show how two fits differ in their settings and results."""
     settings, results = database(context).compare_runs(first, second)
@@ -45,12 +52,50 @@ def prune(
     every: Annotated[bool, typer.Option("--all", help="Every run.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
 ) -> None:
-    """Delete results that later runs have replaced. Current results stay."""
+    """Delete trials and replaced results. Results that are shown or named stay."""
     if bool(runs) == every:
         raise AgndbError("Give either the runs' numbers or --all. 'agndb runs' lists them.")
     outcome = database(context).prune_runs(runs or "all", dry_run=dry_run)
     print_frame(outcome)
     if outcome.is_empty():
-        say("These runs have no result that a later one has replaced.")
+        say("There is nothing to delete: these runs' results are all shown or named.")
     elif dry_run:
         say("Nothing was deleted.")
+
+
+@results_app.callback(invoke_without_command=True)
+def _list_sets_by_default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        list_sets(context)
+
+
+@results_app.command("list")
+def list_sets(context: typer.Context) -> None:
+    """List the sets of results. A set has one command's results for one choice of settings."""
+    print_frame(database(context).result_sets())
+
+
+@results_app.command()
+def show(context: typer.Context, results: Label, only: Only = None) -> None:
+    """Have the views, figures and exports show this set. The one shown until now is kept."""
+    database(context).show_results(results, only=only)
+    list_sets(context)
+
+
+@results_app.command("name")
+def give_name(
+    context: typer.Context,
+    results: Label,
+    name: Annotated[str, typer.Argument(help="The new name.")],
+    only: Only = None,
+) -> None:
+    """Name a set of results. Pruning never deletes a named set."""
+    database(context).name_results(results, name, only=only)
+    list_sets(context)
+
+
+@results_app.command()
+def unname(context: typer.Context, results: Label, only: Only = None) -> None:
+    """Take a set's name away, so that pruning may delete it unless it is shown."""
+    database(context).name_results(results, None, only=only)
+    list_sets(context)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from agndb.cli.app import Scheduler, Templates, TimeLimit, Workers, app, database, fit_app
+from agndb.cli.app import Scheduler, SetName, Templates, TimeLimit, Workers, app, database, fit_app
 from agndb.cli.output import print_frame
 
 
@@ -53,6 +53,7 @@ def fit_sed(
         Literal["all", "preferred"] | None,
         typer.Option(help="The families whose draws are kept.", show_default="all"),
     ] = None,
+    set_name: SetName = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     time_limit: TimeLimit = None,
@@ -74,6 +75,7 @@ def fit_sed(
         templates=templates,
         draws=draws,
         draws_of=draws_of,
+        name=set_name,
         workers=workers,
         scheduler=scheduler,
         time_limit=time_limit,

@@ -5,7 +5,17 @@ from typing import Annotated, Literal
 
 import typer
 
-from agndb.cli.app import Scheduler, Templates, TimeLimit, Workers, app, database, fit_app, ingest_app
+from agndb.cli.app import (
+    Scheduler,
+    SetName,
+    Templates,
+    TimeLimit,
+    Workers,
+    app,
+    database,
+    fit_app,
+    ingest_app,
+)
 from agndb.cli.output import print_frame
 from agndb.errors import AgndbError
 from agndb.progress import say
@@ -79,6 +89,7 @@ def fit_spectra(
     spectrum: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Fit only this spectrum. Repeatable.")
     ] = None,
+    set_name: SetName = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     time_limit: TimeLimit = None,
@@ -90,6 +101,7 @@ def fit_spectra(
             method,
             spectra=spectrum,
             templates=templates,
+            name=set_name,
             workers=workers,
             scheduler=scheduler,
             time_limit=time_limit,

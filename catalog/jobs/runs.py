@@ -1,8 +1,6 @@
-"""`runs`: listing, comparing and pruning them."""
+"""`runs` and `results`: listing and comparing runs, and naming and showing their sets of results."""
 
-import json
 import shlex
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -10,12 +8,12 @@ from duckdb import DuckDBPyConnection as Connection
 
 from agndb import sql
 from agndb.errors import AgndbError
-from agndb.jobs.status import sed_options
-from agndb.warehouse import Warehouse, outbox
-from agndb.warehouse.results import DECOMPOSITIONS, MEASUREMENTS, SED
+from agndb.jobs.arguments import arguments_of_runs
+from agndb.warehouse import sets
+from agndb.warehouse.runs import require_runs
+from agndb.warehouse.sets import ResultSet
 
 _COMPARABLE = ("fit sed", "fit spectra")
-_COUNTS = "select run_id, command, n_results from run_summaries where run_id in (from pruned) order by run_id"
 
 
 class RunComparison(NamedTuple):
@@ -25,89 +23,65 @@ class RunComparison(NamedTuple):
     """For each quantity, how many objects changed and by how much."""
 
 
-class _DryRunError(Exception):
-    pass
-
-
 def list_runs(connection: Connection) -> pl.DataFrame:
     runs = connection.sql(
         "select run_id, command, status, strftime(started_at, '%Y-%m-%d %H:%M') as started, "
-        "round(seconds, 1) as seconds, n_results, n_current, settings::varchar as settings, template_set "
-        "from run_summaries order by run_id"
+        "round(seconds, 1) as seconds, n_results, n_current from run_summaries order by run_id"
     ).pl()
-    described = [_arguments(*row) for row in runs.select("command", "settings", "template_set").rows()]
-    return runs.drop("settings", "template_set").with_columns(arguments=pl.Series(described, dtype=pl.String))
+    arguments = arguments_of_runs(connection)
+    described = [shlex.join(arguments[run_id]) for run_id in runs["run_id"]]
+    return runs.with_columns(arguments=pl.Series(described, dtype=pl.String))
 
 
-def compare_runs(connection: Connection, first: int, second: int) -> RunComparison:
-    commands = set(_commands(connection, [first, second]))
-    if len(commands) > 1 or not commands <= set(_COMPARABLE):
+def list_sets(connection: Connection) -> pl.DataFrame:
+    """Sets that pruning has emptied are left out."""
+    found = connection.sql(
+        "select last_run_id as run_id, command, subject, name, is_shown, n_results from result_sets "
+        "where n_results > 0 or is_shown or name is not null order by command, subject, settings_run_id"
+    ).pl()
+    arguments = arguments_of_runs(connection)
+    described = [shlex.join(arguments[run_id]) for run_id in found["run_id"]]
+    return found.with_columns(arguments=pl.Series(described, dtype=pl.String))
+
+
+def show_sets(connection: Connection, label: str | int, subject: str | None) -> None:
+    counts = connection.execute("select subject, settings_run_id from result_sets where n_results > 0")
+    filled = set(counts.fetchall())
+    for each in _chosen(connection, label, subject):
+        if (each.subject, each.settings_run_id) not in filled:
+            raise AgndbError(f"The set {label} holds no {each.title}. Run '{each.command}' to make them.")
+        sets.show(connection, each)
+
+
+def name_sets(connection: Connection, label: str | int, name: str | None, subject: str | None) -> None:
+    for each in _chosen(connection, label, subject):
+        sets.rename(connection, each, name)
+
+
+def compare_runs(connection: Connection, first: str | int, second: str | int) -> RunComparison:
+    """Each is the number of a run, the name of a set, or 'shown'."""
+    labels = {"first": str(first), "second": str(second)}
+    numbered = require_runs(connection, [int(each) for each in labels.values() if each.isdecimal()])
+    if len(set(numbered)) > 1 or not set(numbered) <= set(_COMPARABLE):
         raise AgndbError(
-            f"Runs {first} and {second} are of {' and '.join(sorted(commands))}. "
+            f"These are runs of {' and '.join(sorted(set(numbered)))}. "
             f"Give two of {', or two of '.join(_COMPARABLE)}."
         )
+    for label in labels.values():
+        if not label.isdecimal():
+            sets.called(connection, label)
     settings, results = (
-        connection.sql(sql.step(f"runs/compare_{part}"), params={"first": first, "second": second}).pl()
+        connection.sql(sql.step(f"runs/compare_{part}"), params=labels).pl()
         for part in ("settings", "results")
     )
     if results.is_empty():
-        raise AgndbError(f"Runs {first} and {second} have no result for the same object. See 'agndb runs'.")
+        raise AgndbError(f"{first} and {second} have no fit of the same object. See 'agndb results'.")
     return RunComparison(settings, results)
 
 
-def prune_runs(warehouse: Warehouse, run_ids: Sequence[int] | None, *, dry_run: bool) -> pl.DataFrame:
-    """For each run that loses results, how many it loses and keeps."""
-    outbox.take_in(warehouse)
-    try:
-        with warehouse.writing(create=False) as connection:
-            _commands(connection, run_ids or [])
-            outcome = _prune(connection, run_ids)
-            if dry_run:
-                raise _DryRunError
-    except _DryRunError:
-        pass
-    return outcome
-
-
-def _prune(connection: Connection, run_ids: Sequence[int] | None) -> pl.DataFrame:
-    connection.execute(
-        "create temporary table pruned as select run_id from runs "
-        "where $ids::integer[] is null or list_contains($ids::integer[], run_id)",
-        {"ids": run_ids},
-    )
-    before = connection.sql(_COUNTS).pl()
-    connection.execute(sql.step("runs/prune"))
-    for kind, requests in (SED, "sed_requests"), (DECOMPOSITIONS, "decomposition_requests"):
-        kind.delete(
-            connection, f"select {kind.key} from {kind.head} except select {kind.key} from {requests}"
-        )
-    MEASUREMENTS.delete(
-        connection,
-        "select measure_key from measured_hosts where run_id in (from pruned) "
-        "except select measure_key from measurement_inputs",
-    )
-    kept = connection.sql(_COUNTS).pl()["n_results"]
-    outcome = before.select("run_id", "command", removed=pl.col("n_results") - kept, kept=kept)
-    outcome = outcome.filter(pl.col("removed") > 0)
-    emptied = outcome.filter(kept=0)["run_id"].to_list()
-    connection.execute(
-        "update runs set status = 'pruned' where list_contains(?::integer[], run_id)", [emptied]
-    )
-    return outcome
-
-
-def _commands(connection: Connection, run_ids: Sequence[int]) -> list[str]:
-    known = dict(connection.execute("select run_id, command from runs").fetchall())
-    if unknown := [run_id for run_id in run_ids if run_id not in known]:
-        raise AgndbError(f"There is no run {unknown[0]!r}. 'agndb runs' lists them.")
-    return [known[run_id] for run_id in run_ids]
-
-
-def _arguments(command: str, settings: str, template_set: str | None) -> str:
-    used = json.loads(settings)
-    if command == "fit sed":
-        return shlex.join([used["catalog"], *sed_options(used, str(template_set))])
-    if command == "fit spectra":
-        method = "all" if len(used["methods"]) > 1 else next(iter(used["methods"]))
-        return shlex.join(["--method", method, "--templates", str(template_set)])
-    return str(used.get("name") or used.get("quantity") or "")
+def _chosen(connection: Connection, label: str | int, subject: str | None) -> list[ResultSet]:
+    found = sets.called(connection, label)
+    if chosen := [each for each in found if subject in (None, each.subject)]:
+        return chosen
+    held = " and ".join(each.title for each in found) or "nothing"
+    raise AgndbError(f"The set {label} holds {held}, and no results of {subject or 'any kind'}.")

@@ -1,11 +1,9 @@
-"""`fit sed`: find what a catalogue lacks, fit it, and commit the results as they come."""
+"""`fit sed`, as a job for the runner."""
 
 import dataclasses
-import hashlib
-import json
 import tempfile
-import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import ExitStack
 from typing import IO, Any
 
 import numpy as np
@@ -20,14 +18,12 @@ from agndb.fitting.filters import Filter
 from agndb.fitting.sed.model import SedModel, locate_templates
 from agndb.fitting.sed.parameters import FAMILIES
 from agndb.fitting.sed.settings import SedSettings
-from agndb.fitting.templates.sets import TemplateFiles
+from agndb.jobs.runner import Job, JobRequest, Stage, hash_of
 from agndb.jobs.sed_work import SedWork
-from agndb.progress import progress_bar, say
-from agndb.warehouse import Warehouse, outbox
+from agndb.warehouse import Warehouse
 from agndb.warehouse.results import SED
-from agndb.warehouse.runs import Run, start_run
-from agndb.workers.flow import commit_in_batches
-from agndb.workers.pool import Resources, processes_worth, working
+from agndb.warehouse.runs import start_run
+from agndb.workers.pool import processes_worth
 
 NATIVE_FITS_PER_START = 20  # Starting a worker takes about as long as this many.
 SPOOL_BYTES_IN_MEMORY = 1 << 24
@@ -37,66 +33,73 @@ MOST_DRAWS_PER_TASK = 50_000  # About 2 MB.
 MOST_TASKS_PER_COMMIT = 200
 
 
-def fit_catalog(
-    warehouse: Warehouse,
-    catalog: str,
-    settings: SedSettings,
-    *,
-    source_ids: Sequence[str] | None,
-    given: Mapping[str, object],
-    template_set: str,
-    resources: Resources,
-    progress: bool,
-) -> pl.DataFrame:
-    """Fit the catalogue's sources, or the given ones, and count the results by family and status.
+@dataclasses.dataclass
+class SedJob(Job):
+    """Fit the catalogue's sources, or the given ones, and count the results by family and status."""
 
-    `given` is where the settings came from, which is recorded with the run.
-    """
-    started = time.monotonic()
-    with warehouse.reading() as connection:
-        _require_sources(connection, catalog, source_ids)
-    templates = locate_templates(template_set)
-    model = SedModel.load(templates, doubled_nebular_lines=settings.doubled_nebular_lines)
-    outbox.take_in(warehouse)
+    catalog: str
+    settings: SedSettings
+    source_ids: Sequence[str] | None
+    given: Mapping[str, object]
+    """Where the settings came from, which is recorded with the run."""
+    template_set: str
 
-    with tempfile.SpooledTemporaryFile(SPOOL_BYTES_IN_MEMORY) as spool:
-        with warehouse.writing(create=False) as connection, explaining_scratch_errors():
-            filters = _read_filters(connection, catalog)
-            if unknown := sorted({band for epoch in settings.epochs for band in epoch} - filters.keys()):
-                raise AgndbError(
-                    f"The epochs name {unknown[0]!r}, but {catalog} has {', '.join(sorted(filters))}."
-                )
-            run_id, requested = _request(connection, catalog, source_ids, settings, given, templates)
-            run, n_lost = (
-                Run.read(connection, run_id),
-                SED.forget_lost(connection, "select job_id from requested"),
+    tables = SED
+
+    @property
+    def objects(self) -> str:
+        return f"sources of {self.catalog}"
+
+    def prepare(self, warehouse: Warehouse) -> None:
+        with warehouse.reading() as connection:
+            _require_sources(connection, self.catalog, self.source_ids)
+        self._templates = locate_templates(self.template_set)
+        self._model = SedModel.load(
+            self._templates, doubled_nebular_lines=self.settings.doubled_nebular_lines
+        )
+
+    def request(self, connection: Connection) -> JobRequest:
+        described, checksums = dataclasses.asdict(self.settings), self._templates.checksums
+        run_id = start_run(
+            connection,
+            SED.command,
+            {"catalog": self.catalog, "sources": self.source_ids, **self.given, **described},
+            seed=self.settings.seed,
+            template_set=self._templates.set_name,
+            template_checksums=checksums,
+        )
+        settings_hash = hash_of(described, checksums)
+        key = {"catalog": self.catalog, "settings_hash": settings_hash}
+        _find_host_constraints(connection, self.catalog, joint=self.settings.joint)
+        connection.execute(sql.step("sed/request"), key | {"source_ids": self.source_ids})
+        connection.execute(sql.step("sed/add_jobs"), key | {"run_id": run_id})
+        connection.execute("insert into sed_requests select ?, job_id from requested", [run_id])
+        [(is_whole,)] = connection.execute(
+            "select count(*) = (select count(*) from requested) from sources where catalog = ?",
+            [self.catalog],
+        ).fetchall()
+        return JobRequest(run_id, {self.catalog: settings_hash}, "select job_id from requested", is_whole)
+
+    def plan(self, connection: Connection, run_id: int, cleanup: ExitStack) -> list[Stage]:
+        settings, filters = self.settings, _read_filters(connection, self.catalog)
+        if unknown := sorted({band for epoch in settings.epochs for band in epoch} - filters.keys()):
+            raise AgndbError(
+                f"The epochs name {unknown[0]!r}, but {self.catalog} has {', '.join(sorted(filters))}."
             )
-            missing = _spool_inputs(connection, catalog, spool)
+        spool = cleanup.enter_context(tempfile.SpooledTemporaryFile(SPOOL_BYTES_IN_MEMORY))  # noqa: SIM115
+        with explaining_scratch_errors():
+            missing = _spool_inputs(connection, self.catalog, spool)
         is_quick = settings.engine == "native" and settings.free_redshift != "all"
-        with outbox.delivering(warehouse, run) as deliver:
-            if missing:
-                with (
-                    working(
-                        SedWork(run_id, model, filters, settings),
-                        resources,
-                        useful_processes=processes_worth(missing, NATIVE_FITS_PER_START if is_quick else 1),
-                        is_suspect=run.follows_failure or n_lost > 0,
-                        announce=progress,
-                    ) as fit,
-                    progress_bar(f"Fitting {catalog}", missing, visible=progress) as advance,
-                ):
-                    fits = fit(_tasks(spool, sources_per_task(missing, settings) if is_quick else 1))
-                    commit_in_batches(
-                        (advance(len(rows[SED.head]) // len(FAMILIES)) or rows for rows in fits),
-                        deliver,
-                        MOST_TASKS_PER_COMMIT,
-                    )
+        stage = Stage(
+            SedWork(run_id, self._model, filters, settings),
+            missing,
+            lambda _: [_tasks(spool, sources_per_task(missing, settings) if is_quick else 1)],
+            processes=processes_worth(missing, NATIVE_FITS_PER_START if is_quick else 1),
+            most_tasks_per_commit=MOST_TASKS_PER_COMMIT,
+        )
+        return [stage]
 
-    if progress:
-        reused = f"; {requested - missing} had a current result" if missing < requested else ""
-        seconds = time.monotonic() - started
-        say(f"Run {run_id}: {missing} sources of {catalog} done in {seconds:.1f} s{reused}.")
-    with warehouse.reading() as connection:
+    def summarise(self, connection: Connection, run_id: int) -> pl.DataFrame:
         return connection.sql(sql.step("sed/summary"), params={"run_id": run_id}).pl()
 
 
@@ -130,45 +133,18 @@ def _read_filters(connection: Connection, catalog: str) -> dict[str, Filter]:
     return {band: Filter(band, np.array(at_aa), np.array(curve)) for band, at_aa, curve in rows.fetchall()}
 
 
-def _request(
-    connection: Connection,
-    catalog: str,
-    source_ids: Sequence[str] | None,
-    settings: SedSettings,
-    given: Mapping[str, object],
-    templates: TemplateFiles,
-) -> tuple[int, int]:
-    """Record the run and the jobs that it asks for. Returns its id, and how many jobs there are."""
-    described = dataclasses.asdict(settings)
-    run_id = start_run(
-        connection,
-        "fit sed",
-        {"catalog": catalog, "sources": source_ids, **given, **described},
-        seed=settings.seed,
-        template_set=templates.set_name,
-        template_checksums=templates.checksums,
-    )
-    digest = hashlib.sha256(
-        json.dumps([described, templates.checksums], sort_keys=True, default=int).encode()
-    )
-    key = {"catalog": catalog, "settings_hash": digest.hexdigest()[:32]}
+def _find_host_constraints(connection: Connection, catalog: str, *, joint: bool) -> None:
     connection.execute(
         "create temporary table host_constraints "
         "(source_id varchar, host_fit_key ubigint, host_fraction double, host_fraction_err double)"
     )
-    if settings.joint:
+    if joint:
         connection.execute(sql.step("sed/host_constraints"), {"catalog": catalog})
         if not connection.execute("from host_constraints limit 1").fetchall():
             raise AgndbError(
                 f"No source of {catalog} has a host fraction from a spectrum at its redshift. "
                 "Run 'agndb ingest spectra' and 'agndb fit spectra', or leave out --joint."
             )
-    connection.execute(sql.step("sed/request"), key | {"source_ids": source_ids})
-    connection.execute(sql.step("sed/add_jobs"), key | {"run_id": run_id})
-    [(count,)] = connection.execute(
-        "insert into sed_requests select ?, job_id from requested", [run_id]
-    ).fetchall()
-    return run_id, count
 
 
 def _spool_inputs(connection: Connection, catalog: str, spool: IO[bytes]) -> int:
@@ -183,7 +159,7 @@ def _spool_inputs(connection: Connection, catalog: str, spool: IO[bytes]) -> int
     return count
 
 
-def _tasks(spool: IO[bytes], size: int) -> Iterator[list[dict[str, Any]]]:
+def _tasks(spool: IO[bytes], size: int) -> Generator[list[dict[str, Any]], None, None]:
     for batch in pa.ipc.open_stream(spool):
         for start in range(0, len(batch), size):
             yield batch.slice(start, size).to_pylist()

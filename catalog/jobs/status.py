@@ -1,59 +1,49 @@
 """`status`: what the warehouse holds, and what to run next."""
 
-import json
 import shlex
-from typing import Any
 
 import polars as pl
 from duckdb import DuckDBPyConnection as Connection
 
 from agndb import sql
-from agndb.fitting.sed.settings import SedSettings
 from agndb.fitting.templates.sets import PAPER
+from agndb.jobs.arguments import arguments_of_runs
 
-_OPTIONS = {
-    "preset": "--preset",
-    "engine": "--engine",
-    "likelihood": "--likelihood",
-    "variability_mag": "--variability",
-    "free_redshift": "--free-redshift",
-    "config": "--config",
-    "seed": "--seed",
-    "emcee_steps": "--emcee-steps",
-    "stored_draws": "--draws",
-    "draws_of": "--draws-of",
-}
+_CURRENT = """
+    select command, subject, max(run_id), arg_max(template_set, run_id), any_value(name) filter (not is_shown)
+    from current_runs
+    inner join stored_sets using (command, subject, settings_run_id)
+    inner join (select run_id, template_set from runs) using (run_id)
+    group by command, subject
+"""
 
 
 def read_status(connection: Connection) -> pl.DataFrame:
-    rows = connection.sql(sql.step("status")).pl()
+    rows, adviser = connection.sql(sql.step("status")).pl(), _Adviser(connection)
     commands = [
-        command and shlex.join(["agndb", *command.split(), *_arguments(connection, command, name)])
-        for command, name in rows.select("command", "name").rows()
+        command and shlex.join(["agndb", *adviser.words(command, subject)])
+        for command, subject in rows.select("command", "name").rows()
     ]
     return rows.drop("command").with_columns(next_command=pl.Series(commands, dtype=pl.String))
 
 
-def _arguments(connection: Connection, command: str, name: str) -> list[str]:
-    """A catalogue is fitted as it last was, or its current results would all be replaced."""
-    if command != "fit sed":
-        return []
-    latest = connection.execute(
-        "select settings::varchar, template_set from runs "
-        "where command = 'fit sed' and (settings->>'catalog') = ? order by run_id desc limit 1",
-        [name],
-    ).fetchall()
-    options = [
-        each for settings, template_set in latest for each in sed_options(json.loads(settings), template_set)
-    ]
-    return [*options, *["--"] * name.startswith("-"), name]
+class _Adviser:
+    """It advises the settings of the set in view. Any others would start a new set, and replace this one."""
 
+    def __init__(self, connection: Connection) -> None:
+        current, arguments = connection.execute(_CURRENT).fetchall(), arguments_of_runs(connection)
+        [(self._labels,)] = connection.execute("select getvariable('results')::varchar").fetchall()
+        self._names = {(command, subject): name for command, subject, *_, name in current}
+        self._sed_arguments = {row[1]: arguments[row[2]] for row in current if row[0] == "fit sed"}
+        self._templates = {row[1]: row[3] for row in current if row[0] == "fit spectra"}
 
-def sed_options(used: dict[str, Any], template_set: str) -> list[str]:
-    """The options of `fit sed` that give a run's recorded settings."""
-    options, implied = [], SedSettings.from_options(used["preset"])
-    for name_in_run, option in _OPTIONS.items():
-        is_overridable = used["config"] and name_in_run == "variability_mag"
-        if is_overridable or used[name_in_run] != getattr(implied, name_in_run, None):
-            options += [option, str(used[name_in_run])]
-    return options + ["--joint"] * used["joint"] + ["--templates", template_set] * (template_set != PAPER)
+    def words(self, command: str, subject: str) -> list[str]:
+        name = self._names.get((command, subject))
+        words = [*command.split(), *(["--name", name] if name else [])]
+        if command == "fit sed":
+            return words + self._sed_arguments.get(subject, [*["--"] * subject.startswith("-"), subject])
+        if command == "fit spectra":
+            templates = self._templates.get(subject) or next(iter(self._templates.values()), PAPER)
+            words += ["--method", subject] * (len(set(self._templates.values())) > 1)
+            return words + ["--templates", templates] * (templates != PAPER)
+        return ["--results", self._labels] * bool(self._labels) + command.split()

@@ -28,16 +28,24 @@ ingested as (
                 and catalog not in (select catalog from sed_jobs union select catalog from sample_inputs)
                 then 'fit sed'
         end as command
-    from catalogs, inputs
+    from catalogs
+    cross join inputs
 ),
 
 stages as (
     select 1 as position, 'catalogue' as stage, catalog as name, state, n_sources as n, command from ingested
     union all
-    select 2, 'SED fit', catalog, status, count(*), if(status in ('stale', 'not_fitted', 'worker_crashed', 'timed_out'), 'fit sed', null)
-    from sed_results group by catalog, status
+    select
+        case command when 'fit sed' then 2 when 'fit spectra' then 5 else 6 end,
+        case command when 'fit sed' then 'SED fit' when 'fit spectra' then 'decomposition' else 'quantities' end,
+        subject,
+        status,
+        n,
+        case when is_unfinished then command end
+    from result_states
+    where command != 'measure' or status = 'ok' or is_unfinished
     union all
-    select 3, 'line comparison', catalog, if(is_done, 'ok', 'not_measured'), count(*), if(is_done, null, 'compare-lines')
+    select 3, 'line comparison', catalog, case when is_done then 'ok' else 'not_measured' end, count(*), case when not is_done then 'compare-lines' end
     from (
         select catalog, (job_id, spectrum_id, spectrum_hash) in (
             select (job_id, spectrum_id, spectrum_hash) from sed_job_lines
@@ -49,13 +57,10 @@ stages as (
     union all
     select 4, 'spectra', survey, 'ingested', count(*), null from spectra group by survey
     union all
-    select 5, 'decomposition', method, status, count(*), if(status in ('stale', 'not_fitted', 'worker_crashed', 'timed_out'), 'fit spectra', null)
-    from decompositions group by method, status
+    select 7, 'results apart', coalesce(name, last_run_id::varchar), command || ' ' || subject, n_results, null
+    from result_sets where not is_shown and n_results > 0
     union all
-    select 6, 'quantities', method, status, count(*), if(status = 'ok', null, 'measure')
-    from measurement_inputs where status in ('ok', 'not_measured', 'worker_crashed', 'timed_out') group by method, status
-    union all
-    select 7, 'run', command, status, count(*), null from runs
+    select 8, 'run', command, status, count(*), null from runs
     where status not in ('finished', 'pruned') group by command, status
 )
 

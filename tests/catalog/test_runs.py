@@ -19,7 +19,7 @@ FIRST, SECOND = 2, 3
 
 @pytest.fixture(scope="module")
 def twice(tmp_path_factory):
-    """The second run replaces all but the last source's result."""
+    """The second run is a trial on all but the last source."""
     db = agndb.open(tmp_path_factory.mktemp("runs") / "twice.duckdb", progress=False)
     ingest(db, planted_table(COUNT))
     db.fit_sed("toy")
@@ -35,16 +35,18 @@ def fitted(db, twice):
 
 def test_the_list_shows_what_is_current_and_how_each_run_was_made(fitted, cli):
     assert fitted.runs().select("n_results", "n_current", "arguments").rows()[1:] == [
-        (COUNT, 1, "toy"),
-        (COUNT - 1, COUNT - 1, "toy --preset paper"),
+        (COUNT, COUNT, "toy"),
+        (COUNT - 1, 0, "toy --preset paper"),
     ]
     assert "toy --preset paper" in cli("runs").stdout
 
 
 def test_a_comparison_gives_the_settings_and_numpys_differences(fitted, cli):
-    after = fitted.sql("select log_mass_p50 from sed_results order by source_id").to_series()
+    masses = "select log_mass_p50 from sed_results order by source_id"
+    before, after = (
+        each.sql(masses).to_series() for each in (fitted, agndb.open(fitted.path, results=SECOND))
+    )
     fitted.fit_sed("toy")
-    before = fitted.sql("select log_mass_p50 from sed_results order by source_id").to_series()
     moves = (after - before).to_numpy()[:-1]
 
     settings, results = fitted.compare_runs(FIRST, SECOND)
@@ -54,6 +56,7 @@ def test_a_comparison_gives_the_settings_and_numpys_differences(fitted, cli):
     assert (mass["objects"], mass["largest_in"]) == (COUNT - 1, f"s{np.abs(moves).argmax()}")
     assert mass["median_difference"] == pytest.approx(np.median(moves))
     assert mass["robust_scatter"] == pytest.approx(1.4826 * np.median(np.abs(moves - np.median(moves))))
+    assert_frame_equal(fitted.compare_runs("shown", SECOND).results, results)
     assert fitted.compare_runs(FIRST, 4).results["changed"].sum() == 0
     assert "log_mass_p50" in cli("runs", "compare", FIRST, SECOND).stdout
 
@@ -68,23 +71,22 @@ def test_a_mistaken_command_deletes_nothing(fitted, cli, arguments, message):
     assert fitted.runs()["n_results"].sum() == 2 * COUNT - 1
 
 
-def test_pruning_removes_what_was_replaced_and_nothing_current(fitted, twice):
-    assert fitted.prune_runs(SECOND).is_empty()
+def test_pruning_removes_a_trial_and_nothing_shown_or_named(fitted, twice):
+    assert fitted.prune_runs(FIRST).is_empty()
+    fitted.name_results(SECOND, "paper")
+    assert fitted.prune_runs("all").is_empty()
+    fitted.name_results("paper", None)
     for dry_run, n_jobs in (True, 2 * COUNT - 1), (False, COUNT):
-        assert fitted.prune_runs("all", dry_run=dry_run).rows() == [(FIRST, "fit sed", COUNT - 1, 1)]
-        assert fitted.sql("select count(*) from sed_job_draws").item() == 4000 * n_jobs
+        assert fitted.prune_runs("all", dry_run=dry_run).rows() == [(SECOND, "fit sed", COUNT - 1, 0)]
+        assert fitted.sql("select count(distinct job_id) from sed_job_draws").item() == n_jobs
     assert_same(fitted, twice)
+    with pytest.raises(AgndbError, match="holds no SED fits of toy"):
+        fitted.show_results(SECOND)
 
     fitted.fit_sed("toy")
-    assert fitted.prune_runs("all")["run_id"].to_list() == [FIRST, SECOND]
+    assert fitted.prune_runs("all")["run_id"].to_list() == [FIRST]
     assert fitted.runs()["status"].to_list() == ["finished", "pruned", "pruned", "finished"]
-    draws = "select log_mass from sed_job_draws where job_id <= ? order by job_id, family, draw"
-    assert_frame_equal(fitted.sql(draws, [COUNT]), twice.sql(draws, [COUNT]))
-
-
-def test_a_result_stays_until_the_run_that_replaces_it_has_one(fitted):
-    fitted.sql(f"delete from sed_job_fits where fitted_in_run_id = {SECOND}")
-    assert fitted.prune_runs("all").is_empty()
+    assert_same(fitted, twice)
 
 
 def test_decompositions_and_measurements_are_compared_and_pruned(db, empty_warehouse, tmp_path):

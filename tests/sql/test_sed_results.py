@@ -17,6 +17,8 @@ def result(db, chi2, n_bands=10, status="ok", **columns):
     db.ingest_table(ONE_SOURCE, "toy", dereddened=True)
     db.sql("insert into sed_jobs select 1, catalog, source_id, data_hash, null, '', 1 from sed_inputs")
     db.sql("insert into sed_requests values (1, 1)")
+    db.sql("insert into set_runs values (1, 'fit sed', 'toy', '', 1)")
+    db.sql("insert into stored_sets values ('fit sed', 'toy', 1, null, true)")
     for (family, count), value in zip(PARAMETER_COUNTS.items(), chi2, strict=True):
         row = {"job_id": 1, "fitted_in_run_id": 1, "n_limits": 0, "cpu_seconds": 0, "n_bands": n_bands}
         row |= {

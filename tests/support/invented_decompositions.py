@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from agndb.warehouse import Warehouse
+from agndb.warehouse import Warehouse, sets
 from agndb.warehouse.runs import start_run
 from agndb.warehouse.writes import append
 
@@ -63,6 +63,7 @@ def invent_decompositions(db, count, *, seed=0, templates="one", **fixed):
     with Warehouse(db.path).writing() as connection:
         settings = {"methods": {"paper": {"hubble_km_s_mpc": 70, "omega_matter": 0.3}}}
         run_id = start_run(connection, "fit spectra", settings, template_checksums={"yip": templates})
+        sets.enter(connection, run_id, "fit spectra", {"paper": templates})
         constants = _SPECTRUM | {"run_id": run_id, "method": "paper", "n_host_modes": 5, "n_agn_modes": 10}
         stored = rows.with_columns(pl.lit(value).alias(name) for name, value in constants.items())
         stored = stored.with_columns(good_ranges_aa=pl.lit([[3800.0, 9200.0]]))

@@ -8,7 +8,7 @@ import polars as pl
 from astropy.cosmology import FlatLambdaCDM
 
 from agndb.fitting.sed.settings import SedSettings
-from agndb.warehouse import Warehouse
+from agndb.warehouse import Warehouse, sets
 from agndb.warehouse.writes import append
 
 N_PARAMETERS = {"agn_galaxy": 7, "agn_galaxy_lines": 8, "galaxy": 4, "agn": 4}
@@ -63,6 +63,7 @@ def invent(db, count, *, seed=0, catalog="toy", run_id=1, **fixed):
             [run_id],
         )
         connection.execute("insert into sed_requests select ?, job_id from jobs", [run_id])
+        sets.enter(connection, run_id, "fit sed", {catalog: ""})
     return sources
 
 

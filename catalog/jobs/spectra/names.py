@@ -18,3 +18,9 @@ def require_spectra(connection: Connection, spectrum_ids: Sequence[str] | None) 
         nearest = "select spectrum_id from spectra order by levenshtein(spectrum_id, ?), spectrum_id limit 3"
         names = ", ".join(each for (each,) in connection.execute(nearest, [name]).fetchall())
         raise AgndbError(f"There is no spectrum {name!r}. The nearest names are {names}.")
+
+
+def is_every_spectrum(connection: Connection, spectrum_ids: Sequence[str] | None) -> bool:
+    """Of names that `require_spectra` has passed."""
+    [(count,)] = connection.execute("select count(*) from spectra").fetchall()
+    return spectrum_ids is None or len(set(spectrum_ids)) == count

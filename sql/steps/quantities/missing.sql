@@ -1,7 +1,7 @@
 -- The spectra to measure, in stored order. Methods that leave a spectrum whole share one measurement.
 select measure_key, spectrum_id, min(method) as method, has_components
 from measurement_inputs
-anti join (select measure_key from measured_hosts where recipe = $recipe) using (measure_key)
+anti join measured_hosts using (measure_key)
 join (select spectrum_id, first_pixel_id from spectra) using (spectrum_id)
 where
     measure_key is not null

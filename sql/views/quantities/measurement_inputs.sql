@@ -1,6 +1,10 @@
 -- One row per spectrum and method: what its quantities are measured on, and whether they have been.
 create or replace view measurement_inputs as
-with given as (
+with recipes as (
+    select distinct subject as method, settings_hash as recipe from current_runs where command = 'measure'
+),
+
+given as (
     select
         spectrum_id,
         method,
@@ -14,7 +18,7 @@ with given as (
         status in ('ok', 'unphysical_agn') as has_components, -- False if the whole spectrum stands for the AGN
         case when refusal is null then md5_number_lower(concat_ws(
             '|', spectrum_id, data_checksum, decompositions.z, coalesce(decompositions.mw_ebv, 0),
-            case when has_components then fit_key end
+            case when has_components then fit_key end, recipe
         )) end as measure_key,
         flux_calibration,
         distance_modulus(nullif(greatest(decompositions.z, 0), 0), coalesce(hubble_km_s_mpc, 70), coalesce(omega_matter, 0.3))
@@ -25,6 +29,7 @@ with given as (
     from decompositions
     left join run_cosmologies using (run_id)
     join spectra using (spectrum_id)
+    left join recipes using (method)
 )
 
 select

@@ -28,7 +28,7 @@ select
     runs.*,
     epoch(finished_at - started_at) as seconds, -- How long it took [s]
     coalesce(n_kept, 0) as n_results, -- Fits and measurements stored for it, its own or reused
-    coalesce(n_shown, 0) as n_current -- Those that neither a later run nor a change of data has replaced
+    coalesce(n_shown, 0) as n_current -- Those that the views show
 from runs
 left join (select run_id, count(*) as n_kept from kept group by run_id) using (run_id)
 left join (select run_id, count(*) as n_shown from shown group by run_id) using (run_id)

@@ -1,0 +1,50 @@
+"""The arguments with which a command would repeat a recorded run's settings."""
+
+import json
+from typing import Any
+
+from duckdb import DuckDBPyConnection as Connection
+
+from agndb.fitting.sed.settings import SedSettings
+from agndb.fitting.templates.sets import PAPER
+
+_OPTIONS = {
+    "preset": "--preset",
+    "engine": "--engine",
+    "likelihood": "--likelihood",
+    "variability_mag": "--variability",
+    "free_redshift": "--free-redshift",
+    "config": "--config",
+    "seed": "--seed",
+    "emcee_steps": "--emcee-steps",
+    "stored_draws": "--draws",
+    "draws_of": "--draws-of",
+}
+
+
+def arguments_of_runs(connection: Connection) -> dict[int, list[str]]:
+    runs = connection.execute("select run_id, command, settings::varchar, template_set from runs").fetchall()
+    return {
+        run_id: _arguments(command, json.loads(settings), str(template_set))
+        for run_id, command, settings, template_set in runs
+    }
+
+
+def _arguments(command: str, used: dict[str, Any], template_set: str) -> list[str]:
+    if command == "fit sed":
+        catalog, options = used["catalog"], sed_options(used, template_set)
+        return [*options, "--", catalog] if catalog.startswith("-") else [catalog, *options]
+    if command == "fit spectra":
+        method = "all" if len(used["methods"]) > 1 else next(iter(used["methods"]))
+        return ["--method", method, "--templates", template_set]
+    return [str(subject)] if (subject := used.get("name") or used.get("quantity")) else []
+
+
+def sed_options(used: dict[str, Any], template_set: str) -> list[str]:
+    """The options of `fit sed` that give a run's recorded settings."""
+    options, implied = [], SedSettings.from_options(used["preset"])
+    for name_in_run, option in _OPTIONS.items():
+        is_overridable = used["config"] and name_in_run == "variability_mag"
+        if is_overridable or used[name_in_run] != getattr(implied, name_in_run, None):
+            options += [option, str(used[name_in_run])]
+    return options + ["--joint"] * used["joint"] + ["--templates", template_set] * (template_set != PAPER)

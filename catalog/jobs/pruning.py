@@ -1,0 +1,69 @@
+"""`runs prune`: deleting results that are neither shown nor named."""
+
+import itertools
+from collections.abc import Sequence
+
+import polars as pl
+from duckdb import DuckDBPyConnection as Connection
+
+from agndb import sql
+from agndb.warehouse import Warehouse, outbox, sets
+from agndb.warehouse.results import DECOMPOSITIONS, MEASUREMENTS, SED
+from agndb.warehouse.runs import require_runs
+
+_COUNTS = "select run_id, command, n_results from run_summaries where run_id in (from pruned) order by run_id"
+
+
+def prune_runs(warehouse: Warehouse, run_ids: Sequence[int] | None, *, dry_run: bool) -> pl.DataFrame:
+    """For each run that loses results, how many it loses and keeps."""
+    outbox.take_in(warehouse)
+    with warehouse.writing(create=False) as connection:
+        require_runs(connection, run_ids or [])
+        outcome = _prune(connection, run_ids)
+        if dry_run:
+            connection.execute("rollback; begin")
+    return outcome
+
+
+def _prune(connection: Connection, run_ids: Sequence[int] | None) -> pl.DataFrame:
+    connection.execute(
+        "create temporary table pruned as select run_id from runs "
+        "where $ids::integer[] is null or list_contains($ids::integer[], run_id)",
+        {"ids": run_ids},
+    )
+    before = connection.sql(_COUNTS).pl()
+    _keep(connection, "kept_measurements", "measure_key", "measurement_inputs", ["fit spectra", "measure"])
+    _keep(
+        connection,
+        "kept_populations",
+        "(run_id, settings_run_id, population)",
+        "population_fits",
+        ["fit sed", "fit spectra"],
+    )
+    connection.execute(sql.step("runs/prune"))
+    for kind, requests in (SED, "sed_requests"), (DECOMPOSITIONS, "decomposition_requests"):
+        kind.delete(
+            connection, f"select {kind.key} from {kind.head} except select {kind.key} from {requests}"
+        )
+    MEASUREMENTS.delete(
+        connection,
+        "select measure_key from measured_hosts where run_id in (from pruned) except from kept_measurements",
+    )
+    kept = connection.sql(_COUNTS).pl()["n_results"]
+    outcome = before.select("run_id", "command", removed=pl.col("n_results") - kept, kept=kept)
+    outcome = outcome.filter(pl.col("removed") > 0)
+    emptied = outcome.filter(kept=0)["run_id"].to_list()
+    connection.execute(
+        "update runs set status = 'pruned' where list_contains(?::integer[], run_id)", [emptied]
+    )
+    return outcome
+
+
+def _keep(connection: Connection, table: str, key: str, view: str, commands: list[str]) -> None:
+    """Collect the keys that a view shows under any choice among these commands' shown and named sets."""
+    connection.execute(f"create temporary table {table} as select {key} as key from {view} limit 0")
+    named = "select distinct name from stored_sets where command = ? and name is not null"
+    choices = [[(), *connection.execute(named, [command]).fetchall()] for command in commands]
+    for choice in itertools.product(*choices):
+        sets.look_at(connection, [sets.SHOWN, *itertools.chain(*choice)])
+        connection.execute(f"insert into {table} select {key} from {view}")
