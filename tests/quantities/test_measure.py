@@ -134,7 +134,7 @@ def test_a_new_recipe_replaces_results_and_workers_do_not_change_them(copy, monk
         monkeypatch.setattr(job, name, value)
     copy.measure(workers=2)
     assert copy.sql(query).equals(before)
-    assert copy.sql("select distinct run_id from measured_hosts").equals(
+    assert copy.sql("select distinct run_id from measurement_inputs where run_id > 0").equals(
         copy.sql("select max(run_id) as run_id from runs")
     )
 

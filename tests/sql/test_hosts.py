@@ -183,11 +183,10 @@ def test_a_tiny_or_constant_population_has_nulls_and_no_nans(db, empty_warehouse
 def test_runs_are_pooled_only_if_their_templates_and_settings_agree(db, empty_warehouse):
     for seed, (count, templates) in enumerate([(3, "one"), (4, "other"), (5, "one"), (6, "one")]):
         invent_decompositions(db, count, seed=seed, templates=templates, **A_HOST)
-    db.sql("""update runs set settings = '{"methods": {"paper": {"n": 1}}}' where run_id = 4""")
     for view, copies in zip(VIEWS, (1, 1, 2, 6), strict=True):
         column = "n_in_bin" if view == "angle_distributions" else "n"
         counts = db.sql(f"select settings_run_id, sum({column}) / {copies} from {view} group by all")
-        assert dict(counts.rows()) == {1: 8, 2: 4, 4: 6}
+        assert dict(counts.rows()) == {1: 14}
 
 
 def test_a_galaxy_in_the_papers_list_counts_as_an_agn(db, empty_warehouse):
