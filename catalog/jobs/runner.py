@@ -148,7 +148,7 @@ def _work(
     total = sum(stage.n_missing for stage in stages)
     with (
         outbox.delivering(warehouse, run) as deliver,
-        progress_bar(job.objects[0].upper() + job.objects[1:], total, visible=progress) as advance,
+        progress_bar(f"Working on the {job.objects}", total, visible=progress) as advance,
     ):
 
         def counted(outputs: Iterable[Rows]) -> Iterator[Rows]:
