@@ -4,6 +4,7 @@
   A file may hold several statements, and runs after the files that it names or whose new tables it uses.
 - `macros/` and `views/`: hold no data, and are simply made again when their text changes.
 - `steps/`: statements that commands run, with `$parameters`.
+- `relations.toml`: the topics, and what is kept in the schema `internal`. The files name no schema.
 
 A file's opening comment describes its relation, and a comment that ends a line describes the column
 which that line defines, with the unit in brackets. A view's other columns keep the description that
@@ -12,28 +13,36 @@ they have in the relations which it reads.
 
 import functools
 import graphlib
+import hashlib
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 _FOLDER = Path(__file__).parent
 _COMMENT = re.compile(r"--.*")
 # The name is the alias or last word of a selected expression, or the first word of a table's column.
-_VIEW_COLUMN = re.compile(r'^(?!\s*--).*?"?(\w+)"?,? +-- (.+)$', re.MULTILINE)
-_TABLE_COLUMN = re.compile(r'^ +"?(\w+)"? .*? -- (.+)$', re.MULTILINE)
-_NEW_TABLE = re.compile(r"^((?:-- .*\n)*)create table (\w+) \((.*\n(?: .*\n|\n)*)", re.MULTILINE)
-_CHANGED_COLUMN = re.compile(
-    r'^alter table (\w+)\s+(?:add column|rename column \S+ to) "?(\w+).*? -- (.+)$', re.MULTILINE
-)
+_VIEW_COLUMN = r'(?m)^(?!\s*--).*?"?(\w+)"?,? +-- (.+)$'
+_TABLE_COLUMN = r'(?m)^ +"?(\w+)"? .*? -- (.+)$'
+_TABLE_CHANGE = r"""(?mx)
+    ^(?P<opening>(?:--\ .*\n)*)create\ table\ (?P<new>\w+)\ \((?P<body>.*\n(?:\ .*\n|\n)*)
+    | ^drop\ table\ (?P<dropped>\w+)
+    | ^alter\ table\ (?P<altered>\w+)\s+(?:
+        rename\ to\ (?P<renamed>\w+)
+        | (?:add\ column|rename\ column\ \S+\ to)\ "?(?P<column>\w+).*?\ --\ (?P<meaning>.+)$
+    )"""
+_RELATION = r"(?i)\b((?:from|join|create table|create or replace view)\s+)(\w+)\b(?![.(])"
 
 
 @dataclass(frozen=True)
 class Definition:
-    """One file: the relation, macro or type of the same name."""
+    """One file: a step of a migration, or the view or macro of the same name."""
 
     name: str
     text: str
     is_view: bool
+    folder: str = ""
 
     @property
     def description(self) -> str:
@@ -43,12 +52,24 @@ class Definition:
     @property
     def column_descriptions(self) -> dict[str, str]:
         """Those that a view or macro gives itself."""
-        return dict(_VIEW_COLUMN.findall(self.text))
+        return dict(re.findall(_VIEW_COLUMN, self.text))
 
     @property
     def words(self) -> list[str]:
         """The identifiers and keywords in the statement, in order of first use."""
         return list(dict.fromkeys(re.findall(r"\w+", _COMMENT.sub("", self.text))))
+
+    @property
+    def qualified_text(self) -> str:
+        """With `internal.` before those names, since other clients do not search that schema."""
+        return re.sub(_RELATION, lambda found: found[1] + qualified(found[2]), self.text)
+
+
+@dataclass
+class StoredTable:
+    description: str
+    folder: str
+    column_descriptions: dict[str, str]
 
 
 @functools.cache
@@ -63,10 +84,28 @@ def macro(name: str) -> str:
 
 
 @functools.cache
+def format_version() -> int:
+    return len(list((_FOLDER / "schema").glob("v*")))
+
+
+@functools.cache
+def checksum() -> str:
+    """Of all that defines a warehouse. Every command needs it, so nothing is parsed."""
+    files = [_FOLDER / "relations.toml"]
+    for top in ("schema", "macros", "views"):
+        files += [
+            Path(folder, name)
+            for folder, _, names in sorted(os.walk(_FOLDER / top))
+            for name in sorted(names)
+            if name.endswith(".sql")
+        ]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+@functools.cache
 def migrations() -> list[list[Definition]]:
     """The definitions of format 1, of format 2, and so on."""
-    count = len(list((_FOLDER / "schema").glob("v*")))
-    return [_definitions(f"schema/v{version}") for version in range(1, count + 1)]
+    return [_definitions(f"schema/v{version}") for version in range(1, format_version() + 1)]
 
 
 @functools.cache
@@ -75,18 +114,33 @@ def derived() -> list[Definition]:
     return _definitions("macros", "views")
 
 
-def table_descriptions() -> dict[str, tuple[str, dict[str, str]]]:
-    """Each table's description and those of its columns, as the last migration leaves them."""
-    tables: dict[str, tuple[str, dict[str, str]]] = {}
-    for definition in (each for migration in migrations() for each in migration):
-        for opening, name, body in _NEW_TABLE.findall(definition.text):
-            tables[name] = _as_prose(opening), dict(_TABLE_COLUMN.findall(body))
-        for old, new in re.findall(r"^alter table (\w+) rename to (\w+)", definition.text, re.MULTILINE):
-            if new not in {name for _, name, _ in _NEW_TABLE.findall(definition.text)}:
-                tables[new] = tables[old]
-        for name, column, text in _CHANGED_COLUMN.findall(definition.text):
-            tables[name][1][column] = text
-    return tables
+@functools.cache
+def layout() -> dict[str, Any]:
+    """The contents of `relations.toml`."""
+    import tomllib
+
+    return tomllib.loads((_FOLDER / "relations.toml").read_text(encoding="utf-8"))
+
+
+def qualified(name: str) -> str:
+    return f"internal.{name}" if name in layout()["internal"] else name
+
+
+def tables(version: int | None = None) -> dict[str, StoredTable]:
+    """The tables of a format, by default the latest."""
+    found: dict[str, StoredTable] = {}
+    for definition in (each for migration in migrations()[:version] for each in migration):
+        for change in re.finditer(_TABLE_CHANGE, definition.text):
+            if name := change["new"]:
+                columns = dict(re.findall(_TABLE_COLUMN, change["body"]))
+                found[name] = StoredTable(_as_prose(change["opening"]), definition.folder, columns)
+            elif name := change["dropped"]:
+                found.pop(name, None)
+            elif name := change["renamed"]:
+                found[name] = found.pop(change["altered"], StoredTable("", definition.folder, {}))
+            else:
+                found[change["altered"]].column_descriptions[change["column"]] = change["meaning"]
+    return found
 
 
 def _as_prose(comment: str) -> str:
@@ -96,11 +150,13 @@ def _as_prose(comment: str) -> str:
 def _definitions(*folders: str) -> list[Definition]:
     """The folders' files, each after those that it mentions."""
     found = {
-        file.stem: Definition(file.stem, file.read_text(encoding="utf-8"), is_view=folder == "views")
+        file.stem: Definition(file.stem, file.read_text("utf-8"), folder == "views", file.parent.name)
         for folder in folders
         for file in sorted((_FOLDER / folder).rglob("*.sql"))
     }
-    makers = {table: name for name, each in found.items() for _, table, _ in _NEW_TABLE.findall(each.text)}
+    makers = {
+        table: name for name, each in found.items() for table in re.findall(r"create table (\w+)", each.text)
+    }
     makers |= {name: name for name in found}
     needs = {
         name: [makers[word] for word in each.words if makers.get(word, name) != name]

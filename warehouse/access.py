@@ -5,6 +5,7 @@ A DuckDB writer locks out every other process, so no connection outlives its blo
 
 from __future__ import annotations
 
+import os
 import re
 import threading
 import time
@@ -16,7 +17,7 @@ from typing import TYPE_CHECKING
 
 from agndb.errors import AgndbError
 from agndb.progress import say
-from agndb.warehouse import schema, torn_blocks
+from agndb.warehouse import blank, schema
 from agndb.warehouse.interrupts import interruptible
 
 if TYPE_CHECKING:
@@ -24,12 +25,9 @@ if TYPE_CHECKING:
 
 RETRY_SECONDS = 0.02
 SILENT_SECONDS = 3.0
-_CONFIG: dict[str, str | bool | int | float | list[str]] = {
-    "autoinstall_known_extensions": False,
-    "python_enable_replacements": False,  # A mistyped table must not resolve to a Python variable.
-    "storage_compatibility_version": "v1.4.0",  # So that clients older than DuckDB 2 open the file.
-}
 _HELD = re.compile(r"\block\b|another process|different configuration")
+_DAMAGED = re.compile(r"Corrupt (database|WAL)|Serialization Error|replaying WAL|Could not read enough bytes")
+_MISSING = re.compile(r"Catalog Error: .* with name \"?(?:internal\.)?(\w+)\"? does not exist")
 _WRITERS: dict[Path, threading.RLock] = {}
 
 
@@ -51,12 +49,18 @@ class Warehouse:
         """A read-only connection. A warehouse of an earlier release is brought up to date first."""
         self._require_file()
         with self._open(read_only=True) as connection, interruptible(connection):
-            if schema.is_current(connection, self.path):
+            if schema.prepare(connection, self.path):
                 yield connection
                 return
-        with self.writing():
+        if not os.access(self.path, os.W_OK):
+            raise AgndbError(
+                f"{self.path} must be brought up to date, but is read-only. "
+                f"{self._repair_command} writes a copy that is up to date."
+            )
+        with self.writing(create=False):
             pass
         with self._open(read_only=True) as connection, interruptible(connection):
+            schema.prepare(connection, self.path)
             yield connection
 
     @contextmanager
@@ -67,12 +71,16 @@ class Warehouse:
         if not create:
             self._require_file()
         was_absent = not self.path.exists()
+        self._refuse_other_formats()
+        if was_absent:
+            blank.copy_to(self.path)
         with self._turn(), self._open(read_only=False) as connection:
-            is_new = was_absent and schema.is_empty(connection)
+            is_current = schema.prepare(connection, self.path)
+            is_new = was_absent and not (is_current and connection.execute("from runs limit 1").fetchall())
             try:
                 connection.begin()
-                if is_new or not schema.is_current(connection, self.path):
-                    schema.upgrade(connection)
+                if not is_current:
+                    schema.upgrade(connection, announce=self.announces_waits)
                 yield connection
                 connection.commit()
             except BaseException as error:
@@ -80,9 +88,10 @@ class Warehouse:
                 connection.close()
                 if is_new:
                     self.path.unlink(missing_ok=True)
-                if isinstance(
+                is_failed_write = isinstance(
                     error, duckdb.IOException | duckdb.TransactionException | duckdb.FatalException
-                ):
+                )
+                if is_failed_write and not _DAMAGED.search(str(error)):
                     raise AgndbError(
                         f"The last write to {self.path} failed, and the earlier ones are kept. {error}"
                     ) from error
@@ -110,7 +119,27 @@ class Warehouse:
                     connection.interrupt()
                 if str(error) == "Query interrupted" or "KeyboardInterrupt:" in str(error):
                     raise KeyboardInterrupt from error
+                if not isinstance(error, AgndbError):
+                    self._refuse_damage(error)
                 raise
+
+    def _refuse_damage(self, error: BaseException) -> None:
+        """Only `repair` touches a damaged file, since no one can tell here what its bytes should be."""
+        if _DAMAGED.search(str(error)):
+            raise AgndbError(
+                f"{self.path} is damaged, by a fault of the disk or by a kill in the middle of a write. "
+                f"{self._repair_command} saves what it can in a new file. "
+                f"DuckDB says: {str(error).splitlines()[0]}"
+            ) from error
+        if (missing := _MISSING.match(str(error))) and missing[1] in schema.own_names():
+            raise AgndbError(
+                f"{missing[1]} has been dropped from {self.path}, and agndb needs it. "
+                f"{self._repair_command} makes it again in a new file."
+            ) from error
+
+    @property
+    def _repair_command(self) -> str:
+        return f"'agndb --db {self.path} repair -o NEW_FILE'"
 
     def _require_file(self) -> None:
         if not self.path.exists():
@@ -123,10 +152,10 @@ class Warehouse:
         started, is_announced = time.monotonic(), not self.announces_waits
         while True:
             try:
-                torn_blocks.mend(self.path, lambda: duckdb.connect(self.path, read_only=True, config=_CONFIG))
-                return duckdb.connect(self.path, read_only=read_only, config=_CONFIG)
+                return schema.connect(self.path, read_only=read_only)
             except duckdb.Error as error:
                 if not _HELD.search(str(error).replace(str(self.path), "")):
+                    self._refuse_damage(error)
                     raise AgndbError(f"Cannot open {self.path}: {error}") from error
                 situation, waited = (
                     f"{self.path} is in use by {_holder(str(error))}.",
@@ -143,6 +172,9 @@ class Warehouse:
         # DuckDB would "open" a CSV or Parquet file as a database in memory, and lose what is written.
         if self.path.suffix.lower() in (".csv", ".tsv", ".json", ".parquet", ".gz"):
             raise AgndbError(f"{self.path} is not a warehouse. Give --db a name that ends in .duckdb.")
+        # DuckDB names a database after its file, and could not tell it from the schema.
+        if self.path.name.lower().split(".")[0] == "internal":
+            raise AgndbError(f"A warehouse cannot be called {self.path.name}. Give the file another name.")
 
 
 def _holder(refusal: str) -> str:

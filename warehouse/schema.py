@@ -2,90 +2,164 @@
 
 from __future__ import annotations
 
-import functools
-import hashlib
+import itertools
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from agndb import sql
 from agndb.errors import AgndbError
+from agndb.progress import say
+from agndb.warehouse.comments import write_comments
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
+SEARCH_PATH = "set search_path = 'main,internal'"
+_CONFIG: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "python_enable_replacements": False,  # A mistyped table must not resolve to a Python variable.
+    "storage_compatibility_version": "v1.4.0",  # So that clients older than DuckDB 2 open the file.
+}
+_RELATIONS = """
+    select table_schema, lower(table_name), table_type = 'VIEW' from information_schema.tables
+    where table_catalog = current_database() and table_schema in ('main', 'internal')
+"""
+_MACROS = """
+    select lower(function_name), function_type, parameters, macro_definition from duckdb_functions()
+    where not internal and database_name = current_database() and schema_name = 'main'
+"""
 
-def is_empty(connection: Connection) -> bool:
-    return not connection.execute("show all tables").fetchall()
+
+def connect(path: Path, *, read_only: bool = False) -> Connection:
+    import duckdb
+
+    return duckdb.connect(path, read_only=read_only, config=_CONFIG)
 
 
-def is_current(connection: Connection, path: Path) -> bool:
-    """Whether the file needs no upgrade. Refuses a file that is foreign, or from a later release."""
-    version, views_checksum = _stored_format(connection)
-    if version == 0 and not is_empty(connection):
-        raise AgndbError(f"{path} is a DuckDB file, but not an agndb warehouse. Give --db another name.")
-    if version > len(sql.migrations()):
+def prepare(connection: Connection, path: Path) -> bool:
+    """Let the connection find `internal`, and say if the file is current. Refuses a foreign or later one."""
+    import duckdb
+
+    try:
+        version, checksum, *made = _format_row(connection)
+    except (duckdb.CatalogException, duckdb.BinderException):
+        if not connection.execute("show all tables").fetchall():
+            return False
         raise AgndbError(
-            f"{path} has format {version}, and this agndb reads up to {len(sql.migrations())}. Upgrade agndb."
+            f"{path} is a DuckDB file, but not an agndb warehouse. Give --db another name."
+        ) from None
+    if version > sql.format_version():
+        raise AgndbError(
+            f"{path} has format {version}, and this agndb reads up to {sql.format_version()}. Upgrade agndb."
         )
-    return version == len(sql.migrations()) and views_checksum == _views_checksum()
+    if (version, checksum) != (sql.format_version(), sql.checksum()):
+        return False
+    connection.execute(SEARCH_PATH)
+    names = [name.lower() for (name,) in connection.execute("show tables").fetchall()]
+    return len(set(names)) == len(names) and set(made[0]) <= set(names)  # Nothing is hidden or dropped.
 
 
-def upgrade(connection: Connection) -> None:
+def stored_version(connection: Connection) -> int:
+    is_made = connection.execute("from duckdb_tables() where table_name = 'warehouse_format'").fetchall()
+    return _format_row(connection)[0] if is_made else 0
+
+
+def own_names() -> set[str]:
+    """Those of agndb's tables, views and macros."""
+    return {*sql.tables(), *(each.name for each in sql.derived())}
+
+
+def upgrade(connection: Connection, *, announce: bool = False) -> None:
     """Apply the missing migrations, and make the macros and views again, within the caller's transaction."""
-    version, _ = _stored_format(connection)
-    tables = [definition for migration in sql.migrations()[version:] for definition in migration]
-    for definition in tables + sql.derived():
-        connection.execute(definition.text)
-    _write_comments(connection)
+    version = stored_version(connection)
+    if announce and 0 < version < sql.format_version():
+        say(f"Upgrading the warehouse from format {version} to {sql.format_version()}. This is done once.")
+    connection.execute(f"create schema if not exists internal; {SEARCH_PATH}")
+    views = [each.name for each in sql.derived() if each.is_view]
+    macros = [each.name for each in sql.derived() if not each.is_view]
+
+    # The earlier format's views are known only once it is migrated, so they are judged after its tables.
+    tables = set(sql.tables())
+    _set_aside(connection, tables - set(sql.tables(version)), tables)
+    for definition in itertools.chain(*sql.migrations()[version:]):
+        # An earlier format's tables are all moved afterwards, since a migration may rename them.
+        connection.execute(definition.text if version else definition.qualified_text)
+    _place_tables(connection)
+    if version:
+        _drop_derived(connection)
+        _set_aside(connection, set(views), set(views) | tables)
+        _set_macros_aside(connection, set(macros))
+
+    connection.execute(";".join(definition.qualified_text for definition in sql.derived()))
+    write_comments(connection)
     connection.execute("delete from warehouse_format")
     connection.execute(
-        "insert into warehouse_format values (?, ?)", [len(sql.migrations()), _views_checksum()]
+        "insert into warehouse_format values (?, ?, ?, ?)",
+        [sql.format_version(), sql.checksum(), views, macros],
     )
 
 
-def _stored_format(connection: Connection) -> tuple[int, str]:
-    if not connection.execute("from duckdb_tables() where table_name = 'warehouse_format'").fetchall():
-        return 0, ""
-    [(version, checksum)] = connection.execute(
-        "select version, views_checksum from warehouse_format"
-    ).fetchall()
-    return version, checksum
+def _format_row(connection: Connection) -> tuple[Any, ...]:
+    return connection.execute(
+        "select version, views_checksum, * exclude (version, views_checksum) from warehouse_format"
+    ).fetchall()[0]
 
 
-@functools.cache
-def _views_checksum() -> str:
-    return hashlib.sha256("".join(definition.text for definition in sql.derived()).encode()).hexdigest()
-
-
-def _write_comments(connection: Connection) -> None:
-    """Copy the descriptions in the `.sql` files to the file's own comments."""
-    columns_of = dict(
-        connection.execute(
-            "select table_name, list(column_name) from duckdb_columns() where not internal group by all"
-        ).fetchall()
+def _drop_derived(connection: Connection) -> None:
+    _, _, views, macros = _format_row(connection)
+    statements = [
+        f"drop view {schema}.{name}"
+        for schema, name, is_view in connection.execute(_RELATIONS).fetchall()
+        if is_view and name in views
+    ]
+    statements += dict.fromkeys(
+        f"drop macro {'table ' * (kind == 'table_macro')}{name}"
+        for name, kind, *_ in connection.execute(_MACROS).fetchall()
+        if name in macros
     )
-    described: dict[str, dict[str, str]] = {}
-    statements = []
-
-    def describe(kind: str, name: str, description: str, known: dict[str, str]) -> None:
-        if name not in columns_of:  # A macro passes its descriptions on to the views that call it.
-            described[name] = known
-            return
-        described[name] = {column: known[column] for column in columns_of[name] if column in known}
-        statements.append(f"comment on {kind} {name} is {_literal(description)}")
-        statements.extend(
-            f'comment on column {name}."{c}" is {_literal(t)}' for c, t in described[name].items()
-        )
-
-    views = {definition.name for definition in sql.derived()}
-    for name, (description, known) in sql.table_descriptions().items():
-        if name not in views:
-            describe("table", name, description, known)
-    for each in sql.derived():
-        inherited = {c: text for w in reversed(each.words) for c, text in described.get(w, {}).items()}
-        describe("view", each.name, each.description, inherited | each.column_descriptions)
     connection.execute(";".join(statements))
 
 
-def _literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
+def _place_tables(connection: Connection) -> None:
+    """DuckDB cannot move a table to another schema, so it is copied, in the order of its rows."""
+    tables = sql.tables()
+    for schema, name, statement in connection.execute(
+        "select schema_name, table_name, sql from duckdb_tables() "
+        "where database_name = current_database() and schema_name in ('main', 'internal')"
+    ).fetchall():
+        home = "internal" if name in sql.layout()["internal"] else "main"
+        if name in tables and schema != home:
+            connection.execute(
+                f"create table {home}.{name}{statement[statement.index('(') :]};"
+                f"insert into {home}.{name} from {schema}.{name}; drop table {schema}.{name}"
+            )
+
+
+def _set_aside(connection: Connection, wanted: set[str], own: set[str]) -> None:
+    """Rename what the user made under a name that agndb is about to use, or that hides one in `internal`."""
+    relations = connection.execute(_RELATIONS).fetchall()
+    hidden = {name for schema, name, _ in relations if schema == "internal"} & own
+    for schema, name, is_view in relations:
+        if schema == "main" and name in wanted | hidden:
+            kind = "view" if is_view else "table"
+            free = _free_name(kind, name, {each[1] for each in relations})
+            connection.execute(f"alter {kind} main.{name} rename to {free}")
+
+
+def _set_macros_aside(connection: Connection, wanted: set[str]) -> None:
+    macros = connection.execute(_MACROS).fetchall()
+    for name, kind, parameters, body in macros:
+        if name in wanted:
+            free, table = _free_name("macro", name, {each[0] for each in macros}), kind == "table_macro"
+            connection.execute(
+                f"create or replace macro {free}({', '.join(parameters)}) as {'table ' * table}{body};"
+                f"drop macro {'table ' * table}if exists {name}"
+            )
+
+
+def _free_name(kind: str, name: str, taken: set[str]) -> str:
+    free = f"my_{name}"
+    while free in taken:
+        free = f"my_{free}"
+    say(f"agndb needs the name {name}, so your {kind} of that name is now called {free}.")
+    return free

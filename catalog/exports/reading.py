@@ -13,12 +13,12 @@ _WHOLE = {f"{sign}{size}" for sign in ("", "u") for size in ("tinyint", "smallin
 _PLAIN = {*_WHOLE, "hugeint", "boolean", "float", "double", "varchar"}
 _NESTED = {"list", "array", "struct", "map", "union"}
 _RELATIONS = """
-    select table_name, comment from duckdb_tables() where not internal and schema_name = 'main'
-    union all select view_name, comment from duckdb_views() where not internal and schema_name = 'main'
+    select table_name, comment from duckdb_tables() where not internal and schema_name in ('main', 'internal')
+    union all select view_name, comment from duckdb_views() where not internal and schema_name in ('main', 'internal')
 """
 _COMMENTS = """
     select lower(table_name), map(list(lower(column_name)), list(coalesce(comment, '')))
-    from duckdb_columns() where not internal and schema_name = 'main' group by all
+    from duckdb_columns() where not internal and schema_name in ('main', 'internal') group by all
 """
 
 

@@ -40,6 +40,7 @@ def test_every_row_survives_and_results_stay_current(db, released, later, monkey
     del before["warehouse_format"]
     migrations = [*sql.migrations(), *([sql.Definition("sed_job_draws", text, False)] for text in later)]
     monkeypatch.setattr(sql, "migrations", lambda: migrations)
+    monkeypatch.setattr(sql, "format_version", lambda: len(migrations))
 
     assert db.sql("select version from warehouse_format").item() == len(migrations)
     for name, rows in before.items():

@@ -32,10 +32,12 @@ def test_every_relation_and_column_is_described(db, warehouse):
 
 def test_every_view_can_be_read_when_there_are_no_data(warehouse):
     with duckdb.connect(warehouse.path, read_only=True) as connection:
-        views = connection.sql("select view_name from duckdb_views() where not internal").fetchall()
-        for (view,) in views:
-            connection.table(view).fetchall()
-    assert {name for (name,) in views} == {each.name for each in sql.derived() if each.is_view}
+        views = connection.sql(
+            "select schema_name, view_name from duckdb_views() where not internal"
+        ).fetchall()
+        for schema, view in views:
+            connection.execute(f"from {schema}.{view}").fetchall()
+    assert {name for _, name in views} == {each.name for each in sql.derived() if each.is_view}
 
 
 def test_a_failed_transaction_leaves_nothing(db, warehouse, tmp_path):
@@ -58,6 +60,7 @@ def test_a_migration_keeps_the_rows_and_the_users_own_tables(db, warehouse, monk
     )
     released = sql.migrations()
     monkeypatch.setattr(sql, "migrations", lambda: [*released, [step]])
+    monkeypatch.setattr(sql, "format_version", lambda: len(released) + 1)
     assert db.sql("from sed_requests, mine").rows() == [(1, 2, None, 7)]
     assert db.sql("select version from warehouse_format").item() == len(released) + 1
 

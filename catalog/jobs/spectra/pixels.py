@@ -18,7 +18,7 @@ from agndb.ingest.extinction import extinction_mag
 PIXELS_PER_BATCH = 1 << 21
 _PIXELS_PER_FETCH = 1 << 16
 _GRIDS = "select grid_id, wavelength_aa from wavelength_grids where grid_id in ({})"
-_PIXELS = "select flux, ivar from stored_pixels where pixel_id >= {} and pixel_id < {}"
+_PIXELS = "select flux, ivar from internal.stored_pixels where pixel_id >= {} and pixel_id < {}"
 # Each pixel is read once. With a small cache and buffer, DuckDB fills the same memory again, twice as fast.
 _SCAN_SETTINGS = "set threads = 1; set memory_limit = '32MB'; set streaming_buffer_size = '256KB'"
 
