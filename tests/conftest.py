@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,7 @@ from support.shared import SHARED, shared_path
 os.environ["AGNDB_OFFLINE"] = "1"
 os.environ["AGNDB_DATA"] = str(SHARED / "data")
 os.environ.pop("AGNDB_DB", None)
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs start with it ignored.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

@@ -1,4 +1,4 @@
-"""Runs, and their sets of results."""
+"""Runs, their sets of results, and deleting what is no longer wanted."""
 
 from __future__ import annotations
 
@@ -73,3 +73,13 @@ class Runs(DatabaseBase):
             else list(runs)
         )
         return prune_runs(self._warehouse, run_ids, dry_run=dry_run)
+
+    def remove(self, catalog: str, *, force: bool = False) -> pl.DataFrame:
+        """Delete a catalogue, and return what depended on it.
+
+        If it has fits, matches or a part in the sample, this only raises an error that lists them.
+        With `force`, they are deleted too.
+        """
+        from agndb.jobs.removal import remove_catalog
+
+        return remove_catalog(self._warehouse, catalog, force=force)

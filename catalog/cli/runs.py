@@ -1,4 +1,4 @@
-"""`agndb runs` and `agndb results`."""
+"""`agndb runs`, `agndb results` and `agndb remove`."""
 
 from typing import Annotated
 
@@ -99,3 +99,16 @@ def unname(context: typer.Context, results: Label, only: Only = None) -> None:
     """Take a set's name away, so that pruning may delete it unless it is shown."""
     database(context).name_results(results, None, only=only)
     list_sets(context)
+
+
+@app.command()
+def remove(
+    context: typer.Context,
+    catalog: Annotated[str, typer.Argument(help="The catalogue's name.")],
+    force: Annotated[bool, typer.Option("--force", help="Also delete what depends on it.")] = False,
+) -> None:
+    """Delete a catalogue. If fits, matches or the sample depend on it, list them and stop."""
+    dependents = database(context).remove(catalog, force=force)
+    if len(dependents):
+        print_frame(dependents)
+    say(f"Removed {catalog}.")

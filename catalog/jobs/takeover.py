@@ -37,10 +37,8 @@ def take_over(
             unfinished = {each: _count_unfinished(connection, each) for each in apart}
             replaced = {each: sets.show(connection, each) for each in apart if not unfinished[each]}
         for each, before in replaced.items() if progress else ():
-            say(
-                f"The views now show these {each.title}. The earlier ones are kept, "
-                f"and 'agndb results show {before}' shows them again."
-            )
+            undo = f" The earlier ones are kept, and 'agndb results show {before}' shows them again."
+            say(f"The views now show these {each.title}.{undo if before else ''}")
         apart = [each for each in apart if unfinished[each]]
         reason = f"{sum(unfinished.values()):,} objects have no result yet. The same command tries them again"
     if apart and (progress or name is None):

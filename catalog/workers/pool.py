@@ -2,9 +2,12 @@
 
 import functools
 import itertools
+import math
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
@@ -13,6 +16,7 @@ from agndb.workers.crew import Crew
 from agndb.workers.flow import in_threads
 from agndb.workers.work import Output, Task, Work
 
+CPU_QUOTA_FILE = Path("/sys/fs/cgroup/cpu.max")
 MAX_WORKERS = 4096
 MAX_TIME_LIMIT_SECONDS = 1e6
 
@@ -42,11 +46,17 @@ class Resources:
 
     def cores(self, useful: int = MAX_WORKERS) -> int:
         """On this machine: by default those that this process may use, allowing for a cluster's limits."""
-        if useful <= 1:
-            return 1
-        from loky import cpu_count
+        return max(min(self.workers or usable_cores(), useful), 1)
 
-        return min(self.workers or cpu_count(), useful)
+
+def usable_cores() -> int:
+    """A batch system limits which cores a process may use, and a container how much of their time."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    try:
+        quota_us, period_us = map(int, CPU_QUOTA_FILE.read_text(encoding="ascii").split())
+    except (OSError, ValueError):  # There is no such file, or its quota is "max".
+        return count
+    return min(count, math.ceil(quota_us / period_us))
 
 
 def working(

@@ -25,7 +25,9 @@ ingested as (
             when
                 survey is null
                 and catalog in (select catalog from fittable)
-                and catalog not in (select catalog from sed_jobs union select catalog from sample_inputs)
+                and catalog not in (
+                    select subject from current_runs where command = 'fit sed' union select catalog from sample_inputs
+                )
                 then 'fit sed'
         end as command
     from catalogs

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from agndb import AgndbError
+from agndb.workers import pool
 from agndb.workers.flow import commit_in_batches, map_bounded
 from agndb.workers.pool import Resources, working
 
@@ -87,3 +88,12 @@ def test_ctrl_c_waits_for_a_commit():
     with pytest.raises(KeyboardInterrupt):
         commit_in_batches([1, 2], commit)
     assert committed == [1, 2]
+
+
+@pytest.mark.parametrize(("quota", "expected"), [("250000 100000", 3), ("max 100000", 8), (None, 8)])
+def test_a_containers_quota_limits_the_cores(tmp_path, monkeypatch, quota, expected):
+    monkeypatch.setattr(pool.os, "sched_getaffinity", lambda _: set(range(8)), raising=False)
+    monkeypatch.setattr(pool, "CPU_QUOTA_FILE", tmp_path / "cpu.max")
+    if quota:
+        pool.CPU_QUOTA_FILE.write_text(f"{quota}\n")
+    assert (Resources().cores(), Resources().cores(useful=2)) == (expected, 2)
