@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from agndb.api.figures import DEFAULT_REPORT
-from agndb.cli.app import Workers, app, database
+from agndb.cli.app import app, database
 from agndb.cli.output import print_frame
 from agndb.errors import AgndbError
 from agndb.figures import PLOTS
@@ -67,12 +67,14 @@ def _parameter(setting: str) -> tuple[str, float]:
 @app.command()
 def report(
     context: typer.Context,
-    folder: Annotated[Path, typer.Argument(help="An earlier report there is replaced.")] = Path(
-        DEFAULT_REPORT
-    ),
-    workers: Workers = None,
+    folder: Annotated[
+        Path, typer.Argument(help="An earlier report there is replaced. Files of your own are kept.")
+    ] = Path(DEFAULT_REPORT),
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Worker processes. Each takes about 0.5 GB.", show_default="2")
+    ] = None,
 ) -> None:
-    """Write a static site of the results, which works offline."""
+    """Write a site in which to look through every fit. It needs no server or network."""
     print(database(context).report(folder, workers=workers))
 
 

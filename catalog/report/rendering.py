@@ -7,6 +7,8 @@ from typing import Any
 
 import jinja2
 
+from agndb.report.wording import typeset
+
 
 def write_page(path: Path, template: str, **values: Any) -> None:
     path.write_text(_environment().get_template(template).render(values), encoding="utf-8")
@@ -31,5 +33,5 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters["number"] = number
+    environment.filters |= {"number": number, "typeset": typeset}
     return environment

@@ -1,32 +1,34 @@
-"""Putting the report together, and in place."""
+"""Putting the report together."""
 
-import shutil
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import itertools
+import secrets
+from collections.abc import Callable
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import polars as pl
 from duckdb import DuckDBPyConnection as Connection
 
 from agndb.errors import AgndbError
 from agndb.jobs.status import read_status
 from agndb.progress import progress_bar
+from agndb.report.folder import replacing
 from agndb.report.gallery import Picture, picture_tasks
-from agndb.report.listings import write_listings
+from agndb.report.libraries import copy_assets
+from agndb.report.listings import ROWS_PER_TASK, object_tasks, write_columns
+from agndb.report.overview import summaries
+from agndb.report.reading import reading
 from agndb.report.rendering import write_page
-from agndb.report.source_pages import source_page_tasks
-from agndb.report.spectrum_pages import decomposed_spectra, spectrum_page_tasks
+from agndb.report.sources import source_listing
+from agndb.report.spectra import spectrum_listing
 from agndb.warehouse import Warehouse
 from agndb.workers.pool import Resources, processes_worth, working
 from agndb.workers.work import Work
 
 INDEX = "index.html"
-MARKER = ".agndb-report"
 TASKS_PER_WORKER = 4  # Starting a worker takes about as long as this many.
+DEFAULT_WORKERS = 2  # Each takes about 0.5 GB.
 
 Part = Callable[[], Picture | None]
 
@@ -51,75 +53,63 @@ def write_report(
     warehouse: Warehouse, folder: Path, *, workers: int | None, progress: bool, notice: str = ""
 ) -> Path:
     """Returns the first page, which `notice` heads."""
-    resources = Resources(workers)
-    with warehouse.reading() as connection:
-        results, overview = connection.sql("from sed_results").pl(), _overview(connection)
-    spectra = decomposed_spectra(warehouse)
-    overview |= {"n_decomposed": len(spectra), "n_spectrum_pages": spectra["page"].count()}
-    with _replacing(folder) as site:
-        (site / "assets").mkdir()
-        for asset in Path(__file__).with_name("assets").iterdir():
-            shutil.copyfile(asset, site / "assets" / asset.name)
-        with warehouse.reading() as connection:
-            listed = write_listings(connection, results, spectra, site / "assets" / "listings.js")
+    resources = Resources(Resources().cores(DEFAULT_WORKERS) if workers is None else workers)
+    with reading(warehouse) as connection:
+        listings = [source_listing(warehouse, connection), spectrum_listing(warehouse, connection)]
+        listings = [each for each in listings if len(each.table.rows)]
+        records = _records(connection)
+    with replacing(folder) as site:
+        # A new name each time, or a page that was left open could put one source's fit under another's id.
+        data = f"data/{secrets.token_hex(4)}"
+        copy_assets(site / "assets")
+        for listing in listings:
+            write_columns(listing, site / data)
+        with reading(warehouse) as connection:
+            pictures = picture_tasks(warehouse, connection, site)
+        tasks = itertools.chain[Part](*(object_tasks(each, site / data) for each in listings), pictures)
+        n_tasks = len(pictures) + sum(len(range(0, len(each.table.rows), ROWS_PER_TASK)) for each in listings)
 
-        fitted = results.filter(pl.col("family").is_not_null())
-        tasks = [
-            *source_page_tasks(warehouse, fitted, site),
-            *spectrum_page_tasks(warehouse, spectra, site),
-            *picture_tasks(warehouse, site),
-        ]
-        galleries: dict[str, list[Picture]] = {}
+        drawn = []
+        processes = processes_worth(n_tasks, TASKS_PER_WORKER)
         with (
-            working(
-                _Writing(), resources, useful_processes=processes_worth(len(tasks), TASKS_PER_WORKER)
-            ) as write,
-            progress_bar("Writing the report", len(tasks), visible=progress) as advance,
+            working(_Writing(), resources, useful_processes=processes) as write,
+            progress_bar("Writing the report", n_tasks, visible=progress) as advance,
         ):
-            done = [advance(1) or each for each in write(tasks)]
-        for picture in sorted(filter(None, done)):
+            for picture in write(tasks):
+                drawn += [picture] if picture else []
+                advance(1)
+        galleries: dict[str, list[Picture]] = {}
+        for picture in sorted(drawn):
             galleries.setdefault(picture.gallery, []).append(picture)
 
-        heading = {
+        contents = records | {
             "name": warehouse.path.name,
             "version": version("agndb"),
             "day": date.today(),
             "notice": notice,
+            "data": data,
+            "listings": {each.name: each for each in listings},
+            "summaries": {each.name: summaries(each) for each in listings},
+            "galleries": galleries,
         }
-        write_page(site / INDEX, INDEX, **heading, **overview, listed=listed, galleries=galleries)
+        for page in "index", "populations", "papers", "runs":
+            write_page(site / f"{page}.html", f"{page}.html", page=page, **contents)
+        for listing in listings:
+            write_page(site / f"{listing.name}.html", "listing.html", page=listing.name, **contents)
     return (folder / INDEX).absolute()
 
 
-def _overview(connection: Connection) -> dict[str, Any]:
-    comparison = connection.sql("from paper_comparison").pl()
+def _records(connection: Connection) -> dict[str, Any]:
+    comparison = connection.sql("from paper_comparison order by paper, catalog, method, position").pl()
+    status = read_status(connection)
     return {
-        "status": read_status(connection).to_dicts(),
-        "funnels": {
-            "Sample": connection.sql("select description, remaining from sample_funnel").fetchall(),
-            "Spectra": connection.sql("select step, remaining from spectrum_funnel").fetchall(),
-        },
-        "comparisons": comparison.rows_by_key(["paper", "catalog", "method", "settings_run_id"], named=True),
+        "status": status.to_dicts(),
+        "next_commands": status["next_command"].drop_nulls().unique(maintain_order=True).to_list(),
+        "sample_funnel": connection.sql("select description, remaining from sample_funnel").fetchall(),
+        "spectrum_funnel": connection.sql("select step, remaining from spectrum_funnel").fetchall(),
+        "comparisons": comparison.rows_by_key(["paper", "catalog", "method"], named=True),
         "runs": connection.sql(
             "select run_id, command, status, started_at::date, template_set, settings::varchar "
             "from runs order by run_id"
         ).fetchall(),
     }
-
-
-@contextmanager
-def _replacing(folder: Path) -> Iterator[Path]:
-    """Yield an empty folder, whose entries then replace those of the same names in `folder`."""
-    try:
-        if folder.exists() and any(folder.iterdir()) and not (folder / MARKER).exists():
-            raise AgndbError(f"{folder} holds other files than a report. Give an empty or new folder.")
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / MARKER).touch()
-        with tempfile.TemporaryDirectory(prefix=".part-", dir=folder) as scratch:
-            (new := Path(scratch, "new")).mkdir()
-            yield new
-            for entry in sorted(new.iterdir()):
-                if (earlier := folder / entry.name).exists():
-                    earlier.rename(Path(scratch, entry.name))
-                entry.rename(earlier)
-    except OSError as error:
-        raise AgndbError(f"Cannot write the report in {folder}: {error.strerror or error}.") from error

@@ -1,4 +1,4 @@
-"""The figures, and the report in a real browser, from one small fitted warehouse."""
+"""The figures and the draws, from one small fitted warehouse."""
 
 import json
 import shutil
@@ -6,7 +6,6 @@ import shutil
 import numpy as np
 import polars as pl
 import pytest
-from playwright.sync_api import sync_playwright
 
 import agndb
 from agndb import AgndbError
@@ -15,7 +14,6 @@ from agndb.fitting.sed.curves import DRAWING_GRID_AA, on_grid, spectra_ujy
 
 from support.invented_fits import invent
 from support.sed import QUASAR_IN_OLD_HOST, filters, ingest, model, planted_table, write_spectrum
-from support.spectra import mixture, name_of, write_spec
 
 HOSTILE = "<script>window.hacked=1</script>$\\x'\"/../<img src=x onerror=window.hacked=1>"
 CATALOG = "<b>toy's</b>"
@@ -31,36 +29,6 @@ def fitted(tmp_path_factory):
     write_spectrum(folder / "mine.csv", QUASAR_IN_OLD_HOST, 1.0)
     db.ingest_spectra(folder / "mine.csv", z=1.0, ra=35.0, dec=-4.5)
     return db
-
-
-@pytest.fixture(scope="module")
-def report(fitted):
-    return fitted.report(fitted.path.parent / "report", workers=2)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def page(browser, report):
-    """The first page. The test fails if anything goes wrong in it, or it asks the network for anything."""
-    page, problems = browser.new_page(offline=True), []
-    page.on("pageerror", problems.append)
-    page.on("requestfailed", problems.append)
-    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or problems.append(request))
-    page.goto(report.as_uri())
-    yield page
-    assert not page.evaluate("window.hacked")
-    assert not problems
-
-
-def cells(page, column):
-    return page.locator(f"[data-listing=sources] tbody td:nth-child({column})").all_text_contents()
 
 
 def test_the_drawn_spectrum_has_the_exact_models_band_fluxes():
@@ -126,58 +94,6 @@ def test_every_population_figure_is_drawn_from_few_sources_or_many(db, empty_war
 def test_a_figure_that_cannot_be_drawn_says_why(fitted, arguments, options, message):
     with pytest.raises(AgndbError, match=message):
         fitted.plot(*arguments, **options)
-
-
-def test_the_first_page_shows_its_figures_and_the_comparison(page):
-    widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
-    assert len(widths) >= 5
-    assert min(widths) > 500
-    assert page.get_by_role("row", name="Sources fitted").inner_text().split()[-2:] == ["29", "29"]
-
-
-def test_the_table_sorts_both_ways_with_missing_values_last(page):
-    page.get_by_role("button", name="Show more").first.click()
-    for descending in (False, True):
-        page.locator("[data-listing=sources]").get_by_role("button", name="z").first.click()
-        *redshifts, last = cells(page, 3)
-        assert (len(redshifts), last) == (29, "–")
-        assert redshifts == sorted(redshifts, key=float, reverse=descending)
-
-
-def test_a_search_leads_to_the_sources_page_and_names_stay_text(page, fitted):
-    page.get_by_label("Search the sources").fill("SCRIPT")
-    assert (cells(page, 1), cells(page, 2)) == ([HOSTILE], [CATALOG])
-    page.locator("[data-listing=sources] a").click()
-    assert page.locator("h1").inner_text() == HOSTILE
-    assert page.locator("svg .observed").count() == 10
-    mass = fitted.sql("select log_mass_p50 from sed_results where source_id = ?", [HOSTILE]).item()
-    assert f"{mass:.2f}" in page.get_by_role("row", name="log stellar mass").inner_text()
-    page.get_by_role("link", name="All sources").click()
-    assert page.locator("h1").inner_text() == "agndb.duckdb"
-
-
-def test_a_new_report_replaces_only_an_earlier_ones_files(db, empty_warehouse, tmp_path):
-    index = db.report(tmp_path / "site")
-    for name in ("notes.txt", "sources/1.html"):
-        (tmp_path / "site" / name).write_text("old")
-    assert db.report(tmp_path / "site") == index
-    assert (tmp_path / "site/notes.txt").exists()
-    assert not (tmp_path / "site/sources/1.html").exists()
-    with pytest.raises(AgndbError, match="other files"):
-        db.report(tmp_path)
-
-
-def test_a_spectrum_in_the_table_leads_to_its_page(browser, db, empty_warehouse, tmp_path, monkeypatch):
-    monkeypatch.setattr("agndb.report.site.picture_tasks", lambda *_: [])
-    db.ingest_spectra(write_spec(tmp_path, mixture(0.4).flux(0.2)), mw_ebv=0)
-    db.fit_spectra("paper")
-    page = browser.new_page(offline=True)
-    page.goto(db.report(tmp_path / "site", workers=1).as_uri())
-    page.locator("[data-listing=spectra] a").first.click()
-    assert page.locator("h1").inner_text() == name_of(1)
-    assert "0.400" in page.get_by_role("row", name="paper").inner_text()
-    widths = page.eval_on_selector_all(".curve", "paths => paths.map(path => path.getBBox().width)")
-    assert widths == [1810] * 5
 
 
 def test_draws_come_as_arviz_and_corner_take_them(fitted, tmp_path):

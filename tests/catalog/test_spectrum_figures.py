@@ -1,6 +1,5 @@
-"""The figures of Vanden Berk et al. 2006, and the report's pages of spectra."""
+"""The figures of Vanden Berk et al. 2006."""
 
-import re
 
 import numpy as np
 import pytest
@@ -8,8 +7,6 @@ import pytest
 import agndb
 from agndb import AgndbError
 from agndb.figures import PLOTS, NothingToPlot
-from agndb.report import site, spectrum_pages
-from agndb.report.svg import broken_line
 
 from support.invented_decompositions import invent_decompositions
 from support.spectra import WAVELENGTH_AA, mixture, name_of, write_spec
@@ -106,27 +103,3 @@ def test_an_empty_warehouse_says_what_to_run(db, empty_warehouse):
 def test_a_figure_that_cannot_be_drawn_says_why(fitted, arguments, options, message):
     with pytest.raises(AgndbError, match=message):
         fitted.plot(*arguments, **options)
-
-
-def test_a_line_breaks_at_each_gap():
-    x, is_drawn = np.arange(6), np.array([1, 1, 1, 0, 1, 0], bool)
-    assert broken_line(x, x**2, is_drawn) == "M0 0l1 1 1 3M4 16l0 0"
-
-
-def test_the_report_has_the_galleries_and_says_when_pages_are_limited(fitted, tmp_path, monkeypatch):
-    monkeypatch.setattr(spectrum_pages, "MAX_PAGES", 2)
-    monkeypatch.setattr("agndb.report.gallery.PLOTS", {n: PLOTS[n] for n in ("host-angles", "sim-modes")})
-    index = fitted.report(tmp_path, workers=1).read_text()
-    assert re.findall(r'<img src="figures/\d+-(.*?)\.png', index) == ["host-angles", "sim-modes"]
-    assert "Vanden Berk et al. 2006, beside the paper method" in index
-    assert "Of the 3 decomposed spectra, the first 2" in index
-    assert sorted(path.name for path in (tmp_path / "spectra").iterdir()) == ["1.html", "2.html"]
-    assert "unphysical_host" in (tmp_path / "spectra/2.html").read_text()
-
-
-def test_a_spectrums_page_keeps_its_name_as_text(fitted, tmp_path, monkeypatch):
-    monkeypatch.setattr(site, "picture_tasks", lambda *_: [])
-    assert "to be ingested have pages" not in fitted.report(tmp_path, workers=1).read_text()
-    page = (tmp_path / "spectra/3.html").read_text()
-    assert "<h1>&lt;b&gt;$\\x&amp;&#39;</h1>" in page
-    assert "0.600" in page

@@ -1,0 +1,88 @@
+"""The table of spectra, with each one's pixels, components and line fits."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+from duckdb import DuckDBPyConnection as Connection
+
+from agndb.errors import AgndbError
+from agndb.jobs.spectra.components import Fit, read_components, read_fits
+from agndb.report.columns import CommentedRows
+from agndb.report.listings import Drawing, Listing
+from agndb.report.packing import WAVELENGTH_BITS, packed
+from agndb.report.reading import reading
+from agndb.report.wording import flag_meanings
+from agndb.warehouse import Warehouse
+
+KEYS = ["spectrum_id", "method"]
+_ERROR_BITS = 5
+_SHOWN = "z snr_i spectral_class reliable status flags host_fraction log_mass_host log_mass_bh log_l_bol"
+_HEADLINE = "host_fraction log_mass_bh log_l_bol log_eddington_ratio log_mass_host sigma_km_s dn4000"
+_LINE_COLUMNS = "^(line|status|(log_l|fwhm|shift|equivalent_width)(_err|_limit)?(_km_s|_aa)?|chi2_reduced)$"
+_MASS_COLUMNS = "line status log_mass_bh log_mass_bh_err reference"
+_IN_STORED_ORDER = "inner join spectra using (spectrum_id) order by first_pixel_id, method = 'paper'"
+
+
+def spectrum_listing(warehouse: Warehouse, connection: Connection) -> Listing:
+    table = CommentedRows.read(connection, "decompositions", _IN_STORED_ORDER)
+    # A method that has never been run would only repeat every spectrum.
+    methods = table.rows.drop_nulls("run_id")["method"].unique().to_list() or ["robust"]
+    table = table.with_rows(table.rows.filter(pl.col("method").is_in(methods)))
+    measured = CommentedRows.read(connection, "spectrum_quantities")
+    rows = measured.rows.rename({"status": "measurement_status"}).drop("decomposition_status")
+    comment = "ok, or why the lines and the continuum have not been measured"
+    table = table.joined(measured.with_rows(rows, measurement_status=comment), KEYS)
+
+    is_measured = rows.filter(measurement_status="ok")
+    related = {}
+    for name, relation, columns in [
+        ("lines", "emission_lines", [_LINE_COLUMNS]),
+        ("masses", "black_hole_masses", _MASS_COLUMNS.split()),
+    ]:
+        found = CommentedRows.read(connection, relation, "where status <> 'not_covered' order by line")
+        kept = found.rows.select(*KEYS, *columns).join(is_measured, KEYS, "semi", maintain_order="left")
+        related[name] = found.with_rows(kept)
+    return Listing(
+        name="spectra",
+        table=table,
+        id_column="spectrum_id",
+        group_column="method",
+        shown=_SHOWN.split(),
+        headline=_HEADLINE.split(),
+        plotted=("z", "host_fraction"),
+        drawer=partial(_drawings, warehouse),
+        flags=flag_meanings(connection, "spectrum_flags"),
+        related=related,
+    )
+
+
+def _drawings(warehouse: Warehouse, rows: pl.DataFrame) -> list[Drawing]:
+    with reading(warehouse) as connection:
+        found = read_fits(connection, rows["spectrum_id"].unique().to_list())
+        fit_of = {(fit["spectrum_id"], fit["method"]): fit | {"z": fit["z"] or 0.0} for fit in found}
+        fits = [fit_of[key] for key in rows.select(KEYS).rows()]
+        try:
+            return list(_with_components(connection, fits))
+        except AgndbError as reason:
+            bare = _with_components(connection, [fit | {"fit_key": None} for fit in fits])
+            return [drawing | {"notDrawn": str(reason)} for drawing in bare]
+
+
+def _with_components(connection: Connection, fits: list[Fit]) -> Iterator[Drawing]:
+    previous_id = None
+    for fit, pixels in read_components(connection, fits, with_unfitted=True):
+        drawing: Drawing = {
+            name: packed(pixels[name].to_numpy())
+            for name in ("agn", "host")
+            if pixels[name].null_count() < len(pixels)
+        }
+        # The methods of one spectrum are neighbours in one script, so the second can borrow the pixels.
+        if fit["spectrum_id"] != previous_id:
+            drawing["pixels"] = {
+                "wavelength": packed(pixels["wavelength_aa"].to_numpy(), WAVELENGTH_BITS),
+                "flux": packed(pixels["flux"].to_numpy()),
+                "error": packed(pixels["flux_err"].to_numpy(), _ERROR_BITS),
+            }
+        previous_id = fit["spectrum_id"]
+        yield drawing
