@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +21,7 @@ FilePath = str | os.PathLike[str]
 class Spectra(DatabaseBase):
     def ingest_spectra(
         self,
-        paths: FilePath | Iterable[FilePath] = (),
+        paths: FilePath | Iterable[FilePath] | Any = (),
         *,
         redshifts: Any = None,
         z: float | None = None,
@@ -30,31 +30,57 @@ class Spectra(DatabaseBase):
         mw_ebv: float | None = None,
         wavelength_unit: str | None = None,
         flux_unit: str | None = None,
+        columns: Mapping[str, str | int] | None = None,
+        air: bool | None = None,
+        rest_frame: bool | None = None,
+        resolution: float | None = None,
+        resolution_fwhm_aa: float | None = None,
         replace: bool = False,
         workers: int | None = None,
     ) -> SpectraSummary:
-        """Store SDSS spec and spSpec files, DESI coadds, and tables of wavelength, flux and error.
+        """Store spectra from surveys, pipelines, FITS images and tables, or from specutils.
 
         A file that cannot be read is named on standard error and in the summary's `skipped`, and the
-        others are kept.
+        others are kept. An option is for the files that do not state their own value; it replaces a
+        file's own only if you give that file alone. A later ingest of a file keeps its options.
 
         Args:
-            paths: Files, or folders to search.
+            paths: Files or folders to search; or specutils `Spectrum` objects, as `{name: spectrum}`.
             redshifts: A file or frame with `z` or `mw_ebv` by `spectrum_id`, by `plate`, `mjd` and `fiber`,
                 or by `targetid`. Its values replace the files' own, for spectra ingested now or earlier.
-            z, ra, dec, mw_ebv: Values for every spectrum in `paths`. Positions are in degrees.
-            wavelength_unit: That of plain tables; by default the file's, or Angstrom.
-            flux_unit: That of plain tables, such as "1e-17 erg/s/cm2/AA" or "uJy"; by default the file's.
-            replace: Let a plain table replace a spectrum of its name that came from another file.
+            z, ra, dec: The redshift, and the position in degrees.
+            mw_ebv: The Galactic E(B−V) of every spectrum in `paths`.
+            wavelength_unit: Such as "nm"; by default Angstrom.
+            flux_unit: Such as "1e-17 erg/s/cm2/AA" or "uJy"; "relative" if only the shape is calibrated.
+            columns: A name, or a number counting from 1, for any of `wavelength`, `flux`, `error`,
+                `variance`, `ivar`, `mask` and `good`. The name "none" means that there is no such column.
+            air: Whether the wavelengths are in air, and not in vacuum.
+            rest_frame: Whether the wavelengths are in the rest frame, and not as observed.
+            resolution: The resolving power, λ/FWHM.
+            resolution_fwhm_aa: The instrument's FWHM in observed Å, in place of `resolution`.
+            replace: Forget the files' earlier options, and let a file replace another's spectrum of its name.
             workers: The most processes to use; by default, one for each core.
         """
         from agndb.ingest.spectra.options import ReadOptions
         from agndb.jobs.spectra.ingest import ingest_spectra
 
+        options = ReadOptions.of(
+            z=z,
+            ra=ra,
+            dec=dec,
+            mw_ebv=mw_ebv,
+            wavelength_unit=wavelength_unit,
+            flux_unit=flux_unit,
+            columns=columns,
+            air=air,
+            rest_frame=rest_frame,
+            resolution=resolution,
+            resolution_fwhm_aa=resolution_fwhm_aa,
+        )
         summary = ingest_spectra(
             self._warehouse,
-            [paths] if isinstance(paths, str | os.PathLike) else list(paths),
-            ReadOptions(z, ra, dec, mw_ebv, wavelength_unit, flux_unit),
+            paths,
+            options,
             redshifts=redshifts,
             replace=replace,
             workers=workers,
@@ -112,6 +138,12 @@ class Spectra(DatabaseBase):
         from agndb.jobs.spectra.components import read_spectrum
 
         return read_spectrum(self._warehouse, spectrum_id)
+
+    def specutils_spectrum(self, spectrum_id: str) -> Any:
+        """A spectrum as a specutils `Spectrum`, with its mask, errors and redshift."""
+        from agndb.jobs.spectra.as_specutils import as_specutils
+
+        return as_specutils(self._warehouse, spectrum_id, self.spectrum(spectrum_id))
 
     def components(self, spectrum_id: str, method: str | None = None) -> pl.DataFrame:
         """A decomposed spectrum, one row a pixel, rebuilt from its coefficients.

@@ -34,30 +34,66 @@ def ingest_spectra(
         ),
     ] = None,
     z: Annotated[
-        float | None, typer.Option("--z", "--redshift", help="The redshift of every spectrum.")
+        float | None, typer.Option("--z", "--redshift", help="The redshift, for files that state none.")
     ] = None,
-    ra: Annotated[float | None, typer.Option(metavar="DEG", help="Their right ascension.")] = None,
-    dec: Annotated[float | None, typer.Option(metavar="DEG", help="Their declination.")] = None,
-    mw_ebv: Annotated[float | None, typer.Option(metavar="MAG", help="Their Galactic E(B-V).")] = None,
+    ra: Annotated[float | None, typer.Option(metavar="DEG", help="The right ascension, likewise.")] = None,
+    dec: Annotated[float | None, typer.Option(metavar="DEG", help="The declination, likewise.")] = None,
+    mw_ebv: Annotated[
+        float | None, typer.Option(metavar="MAG", help="The Galactic E(B-V) of every spectrum.")
+    ] = None,
     dereddened: Annotated[
-        bool, typer.Option("--dereddened", help="They are already corrected for Galactic extinction.")
+        bool,
+        typer.Option("--dereddened", help="Every spectrum is already corrected for Galactic extinction."),
     ] = False,
     wavelength_unit: Annotated[
-        str | None,
-        typer.Option(metavar="UNIT", help="For plain tables.", show_default="the file's, or Angstrom"),
+        str | None, typer.Option(metavar="UNIT", help="Such as nm or um.", show_default="Angstrom")
     ] = None,
     flux_unit: Annotated[
         str | None,
         typer.Option(
-            metavar="UNIT", help="For plain tables: '1e-17 erg/s/cm2/AA', uJy, ...", show_default="the file's"
+            metavar="UNIT",
+            help="Such as '1e-17 erg/s/cm2/AA' or uJy. Give 'relative' if only the shape is calibrated.",
         ),
     ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ROLE=NAME",
+            help="The column that holds the wavelength, flux, error, variance, ivar, mask or good pixels, "
+            "by name or by number from 1, as in flux=FLAM. Repeatable.",
+        ),
+    ] = None,
+    air: Annotated[
+        bool | None, typer.Option("--air/--vacuum", help="Whether the wavelengths are in air or in vacuum.")
+    ] = None,
+    rest_frame: Annotated[
+        bool | None,
+        typer.Option("--rest-frame/--observed-frame", help="Whether the wavelengths were divided by 1 + z."),
+    ] = None,
+    resolution: Annotated[
+        float | None, typer.Option(metavar="R", help="The resolving power: wavelength over FWHM.")
+    ] = None,
+    resolution_fwhm: Annotated[
+        float | None,
+        typer.Option(metavar="ANGSTROM", help="The instrument's FWHM, in place of --resolution."),
+    ] = None,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Let a plain table replace another file's spectrum of its name.")
+        bool,
+        typer.Option(
+            "--replace",
+            help="Forget the files' earlier options, and let a file replace another's spectrum of its name.",
+        ),
     ] = False,
     workers: Workers = None,
 ) -> None:
-    """Ingest SDSS spec and spSpec files, DESI coadds, or tables of wavelength, flux and error."""
+    """Ingest spectra from surveys, pipelines, FITS images or tables.
+
+    An option is for the files that do not state their own value. It replaces a file's own only if you give
+    that file alone.
+    """
+    columns = {role.strip(): name for role, _, name in (each.partition("=") for each in column or ())}
+    if not all(columns.values()):
+        raise AgndbError("Give --column as ROLE=NAME, such as flux=FLAM.")
     if dereddened and mw_ebv:
         raise AgndbError("Give either --dereddened or --mw-ebv.")
     summary = database(context).ingest_spectra(
@@ -69,6 +105,11 @@ def ingest_spectra(
         mw_ebv=0.0 if dereddened else mw_ebv,
         wavelength_unit=wavelength_unit,
         flux_unit=flux_unit,
+        columns=columns,
+        air=air,
+        rest_frame=rest_frame,
+        resolution=resolution,
+        resolution_fwhm_aa=resolution_fwhm,
         replace=replace,
         workers=workers,
     )

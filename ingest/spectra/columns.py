@@ -19,7 +19,7 @@ def find_columns(table: Table, spellings: Mapping[str, tuple[str, ...]]) -> dict
     """The table's column for each quantity that it has. Two columns for one quantity are refused."""
     found = {}
     for quantity, names in spellings.items():
-        columns = [column for column in table.columns if loose(_BRACKETED_UNIT.sub("", column)) in names]
+        columns = [column for column in table.columns if loose(without_unit(column)) in names]
         if len(columns) > 1:
             raise AgndbError(f"each of {', '.join(columns)} could be the {quantity}. Rename all but one.")
         if columns:
@@ -32,7 +32,10 @@ def read_columns(table: Table, columns: Mapping[str, str]) -> dict[str, pl.Serie
     return {quantity: frame[column] for quantity, column in columns.items()}
 
 
-def stated_unit(table: Table, column: str) -> str | None:
-    """The unit that the file gives a column, in its metadata or in brackets after the name."""
+def without_unit(column: str) -> str:
+    return _BRACKETED_UNIT.sub("", column)
+
+
+def bracketed_unit(column: str) -> str | None:
     bracketed = _BRACKETED_UNIT.search(column)
-    return table.units.get(column) or (bracketed[1] if bracketed else None)
+    return bracketed[1] if bracketed else None

@@ -29,7 +29,8 @@ Rows = NDArray[np.void]
 
 
 def is_coadd(units: list[Unit]) -> bool:
-    return len(units) > 3 and units[1].keyword("EXTNAME") == "FIBERMAP"
+    names = {unit.keyword("EXTNAME") for unit in units}
+    return "FIBERMAP" in names and any(f"{arm}_FLUX" in names for arm in _ARMS)
 
 
 def read_coadd(path: Path, units: list[Unit], file_stem: str) -> list[Spectrum]:
@@ -43,7 +44,7 @@ def read_coadd(path: Path, units: list[Unit], file_stem: str) -> list[Spectrum]:
             for arm in _ARMS
             if f"{arm}_FLUX" in file
         ]
-    if not arms or len(np.unique(fibermap["TARGETID"])) < len(fibermap):
+    if len(np.unique(fibermap["TARGETID"])) < len(fibermap):
         raise AgndbError("it is not a DESI coadd, which has one spectrum a target. Give the coadd file.")
     grid_aa, flux, ivar = _joined(arms)
     sampled_aa, sigmas_km_s = _line_widths({unit.keyword("EXTNAME"): unit for unit in units}, len(fibermap))

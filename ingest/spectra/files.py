@@ -10,12 +10,26 @@ from typing import Any
 from agndb.errors import AgndbError
 from agndb.ingest.spectra import desi, sdss
 from agndb.ingest.spectra.fits_units import Unit, read_units
-from agndb.ingest.spectra.options import LIMITS, ReadOptions
-from agndb.ingest.spectra.spectrum import NotASpectrumError, Spectrum, measured
+from agndb.ingest.spectra.options import ReadOptions
+from agndb.ingest.spectra.spectrum import Spectrum, constant_resolution
 
 _FITS_SUFFIXES = (".fits", ".fit", ".fts")
-_HEADER_KEYWORDS = {"Z": "z", "REDSHIFT": "z", "RA": "ra", "DEC": "dec"}
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".ascii", ".ecsv", ".parquet", ".tbl", ".vot")
+_NOT_FOR_SURVEYS = {"wavelength_unit", "flux_unit", "columns", "air", "rest_frame"}
+_SURVEYS_NOTE = "Read {} as SDSS or DESI defines them, without your columns, units or frames."
+_TABLE_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".dat",
+    ".ascii",
+    ".ecsv",
+    ".parquet",
+    ".tbl",
+    ".vot",
+    ".asc",
+    ".flm",
+    ".spec",
+)
 
 
 def find_files(paths: Iterable[str | os.PathLike[str]]) -> dict[Path, bool]:
@@ -32,7 +46,7 @@ def find_files(paths: Iterable[str | os.PathLike[str]]) -> dict[Path, bool]:
         else:
             raise AgndbError(f"There is no file or folder {path}.")
     if not (spectra := {path: named for path, named in found.items() if not _holds_redshifts(path)}):
-        raise AgndbError("No file of spectra was given. Give spec, spSpec or coadd files, or plain tables.")
+        raise AgndbError("No file of spectra was given. Give FITS files or tables.")
     return spectra
 
 
@@ -44,43 +58,57 @@ def read_spectra(path: Path, options: ReadOptions) -> list[Spectrum]:
         raise AgndbError(f"it cannot be read: {error.strerror or error}") from error
     except (EOFError, zlib.error) as error:
         raise AgndbError("its compressed data are cut short or damaged. Download it again.") from error
-    except (KeyError, IndexError, TypeError, ValueError, OverflowError) as error:
+    except (KeyError, IndexError, TypeError, ValueError, OverflowError, NotImplementedError) as error:
         raise AgndbError(f"it is damaged, or in a layout that is not known ({error!r}).") from error
-    given: dict[str, Any] = {"z": options.z, "dec": options.dec, "user_ebv": options.mw_ebv}
-    given["ra"] = None if options.ra is None else options.ra % 360
-    given["z_origin"] = None if options.z is None else "user"
-    changes = {name: value for name, value in given.items() if value is not None}
-    return [replace(spectrum, **changes) for spectrum in spectra] if changes else spectra
+    if len({(each.z, each.ra) for each in spectra}) > 1:  # No one value is right for several targets.
+        options = replace(options, insisted=tuple(set(options.insisted) - {"z", "ra"}))
+    return [with_options(each, options) for each in spectra] if options.given else spectra
+
+
+def with_options(spectrum: Spectrum, options: ReadOptions) -> Spectrum:
+    """The spectrum with what the user says of its target and its resolution."""
+    notes, changes = set(spectrum.notes), dict[str, Any]()
+    if options.prevails("z", spectrum.z, notes):
+        changes |= {"z": options.z, "z_origin": "user"}
+    if options.ra is not None and options.prevails("ra", spectrum.ra, notes):
+        changes |= {"ra": options.ra % 360, "dec": options.dec}
+    if options.mw_ebv is not None:
+        changes["user_ebv"] = options.mw_ebv
+    width = "resolution" if options.resolution else "resolution_fwhm_aa"
+    if options.prevails(width, spectrum.instrument_sigma_km_s, notes):
+        changes |= constant_resolution(spectrum.wavelength_aa, options.resolution, options.resolution_fwhm_aa)
+    return replace(spectrum, notes=frozenset(notes), **changes)
 
 
 def _read(path: Path, options: ReadOptions) -> list[Spectrum]:
     stem, suffix = _split_name(path.name)
-    header: dict[str, float] = {}
-    if suffix in _FITS_SUFFIXES:
-        units = read_units(path)
-        if sdss.is_spec(units):
-            return [sdss.read_spec(units, stem)]
-        if sdss.is_spspec(units):
-            return [sdss.read_spspec(units[0], stem)]
-        if desi.is_coadd(units):
-            return desi.read_coadd(path, units, stem)
-        if len(units) == 1 and not units[0].shape:
-            raise AgndbError("it holds no data, and may be cut short. Download it again.")
-        if not any(unit.columns for unit in units):
-            raise NotASpectrumError("it holds an image. Save the spectrum as a table.")
-        header = _header_values(units)
-    from agndb.ingest.spectra.plain import read_plain  # Spares the workers Polars where they need none.
+    units = read_units(path) if suffix in _FITS_SUFFIXES else None
+    if units and (spectra := _read_survey(path, units, stem)):
+        if options.given.keys() & _NOT_FOR_SURVEYS:
+            return [replace(each, notes=frozenset([_SURVEYS_NOTE])) for each in spectra]
+        return spectra
+    # These spare the workers Polars where they need none.
+    from agndb.ingest.spectra import listings
+    from agndb.ingest.spectra.plain import read_listing
 
-    return [read_plain(path, stem, options, header)]
+    found = listings.in_fits(path, units, options) if units else listings.in_text(path, options)
+    names = _names(stem, [each.label for each in found])
+    return [read_listing(each, name, options) for each, name in zip(found, names, strict=True)]
 
 
-def _header_values(units: list[Unit]) -> dict[str, float]:
-    return {
-        name: value
-        for unit in units[:2]
-        for keyword, name in _HEADER_KEYWORDS.items()
-        if (value := measured(unit.keyword(keyword), *LIMITS[name])) is not None
-    }
+def _read_survey(path: Path, units: list[Unit], stem: str) -> list[Spectrum]:
+    if sdss.is_spec(units):
+        return [sdss.read_spec(units, stem)]
+    if sdss.is_spspec(units):
+        return [sdss.read_spspec(units[0], stem)]
+    return desi.read_coadd(path, units, stem) if desi.is_coadd(units) else []
+
+
+def _names(stem: str, labels: list[str | None]) -> list[str]:
+    """A file's spectra are told apart by their labels, or else by their number from the second on."""
+    if len(labels) > 1 and all(labels) and len(set(labels)) == len(labels):
+        return [f"{stem}-{label}" for label in labels]
+    return [stem, *(f"{stem}-{number}" for number in range(2, len(labels) + 1))]
 
 
 def _spectrum_files(top: Path) -> Iterable[tuple[str, str]]:

@@ -36,18 +36,24 @@ class Unit:
     data_start: int
 
     def keyword(self, name: str) -> Any:
-        """The card's number or text, or None."""
+        """The card's number, text or truth, or None."""
         start = _find_card(self.header, f"{name:8}=".encode(), 0)
-        if start < 0:
-            return None
-        value = self.header[start + 9 : start + _CARD_BYTES].decode("latin-1").strip()
-        if quoted := _QUOTED.match(value):
-            return quoted[1].strip()
-        value = value.partition("/")[0].strip()
-        try:
-            return int(value) if value.lstrip("+-").isdigit() else float(value.replace("D", "E"))
-        except ValueError:
-            return None
+        return None if start < 0 else _value(self.header[start + 9 : start + _CARD_BYTES])
+
+    @functools.cached_property
+    def cards(self) -> dict[str, Any]:
+        """Every keyword's value, with the comments together as COMMENT."""
+        lines = [
+            self.header[start : start + _CARD_BYTES] for start in range(0, len(self.header), _CARD_BYTES)
+        ]
+        pairs = [line.removeprefix(b"HIERARCH").partition(b"=") for line in lines]
+        cards = {key.decode("latin-1").strip(): _value(value) for key, equals, value in pairs if equals}
+        comments = b"\n".join(line[8:] for line in lines if line.startswith(b"COMMENT"))
+        return cards | {"COMMENT": comments.decode("latin-1")}
+
+    @property
+    def column_names(self) -> list[str]:
+        return [str(self.cards.get(f"TTYPE{number + 1}")) for number in range(self.keyword("TFIELDS") or 0)]
 
     @functools.cached_property
     def shape(self) -> list[int]:
@@ -106,6 +112,17 @@ def read_units(path: Path) -> list[Unit]:
         units.append(unit)
         start = _whole_blocks(data_end)
     return units
+
+
+def _value(field: bytes) -> Any:
+    value = field.decode("latin-1").strip()
+    if quoted := _QUOTED.match(value):
+        return quoted[1].strip()
+    value = value.partition("/")[0].strip()
+    try:
+        return int(value) if value.lstrip("+-").isdigit() else float(value.replace("D", "E"))
+    except ValueError:
+        return {"T": True, "F": False}.get(value)
 
 
 def _contents(path: Path) -> Contents:

@@ -1,9 +1,7 @@
-"""A plain table of wavelength, flux and error."""
+"""A spectrum from its columns, wherever they come from, with all that its file states applied."""
 
-import re
-import warnings
 from collections.abc import Mapping
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,158 +10,216 @@ from numpy.typing import NDArray
 
 from agndb.errors import AgndbError
 from agndb.ingest.positions import position
-from agndb.ingest.spectra.columns import EBV_NAMES, REDSHIFT_NAMES, find_columns, read_columns, stated_unit
+from agndb.ingest.spectra import scales, sdss
+from agndb.ingest.spectra.columns import EBV_NAMES, REDSHIFT_NAMES, find_columns
+from agndb.ingest.spectra.header import Header
 from agndb.ingest.spectra.options import ReadOptions, require_within_limits
+from agndb.ingest.spectra.pixels import Floats, in_order, scatter
+from agndb.ingest.spectra.roles import ColumnName, Roles
 from agndb.ingest.spectra.spectrum import (
-    NotASpectrumError,
     Spectrum,
     checked_grid,
     clean_pixels,
+    constant_resolution,
     ivar_of_errors,
+    require_pixel_count,
 )
-from agndb.ingest.tables import Table, cells, open_table
+from agndb.ingest.tables import cells, table_of_frame
 from agndb.ingest.values import measured
 
-Floats = NDArray[np.float64]
-
-_SPELLINGS = {
-    "wavelength": (
-        *("wavelength", "wavelengths", "wavelengthaa", "wave", "wav", "wl"),
-        *("lambda", "lam", "loglam"),
-    ),
-    "flux": ("flux", "flam", "flambda", "fluxdensity"),
-    "error": (
-        *("error", "errors", "err", "sigma", "noise", "uncertainty", "unc"),
-        *("fluxerr", "fluxerror", "eflux", "errflux", "fluxsigma", "fluxunc", "flamerr"),
-        *("ivar", "fluxivar", "var", "variance"),
-    ),
-    "mask": ("mask",),
+TARGET_COLUMNS = {
     "z": REDSHIFT_NAMES,
+    "z_warning": ("zwarning", "zwarn"),
     "ra": ("ra", "radeg", "raj2000"),
     "dec": ("dec", "decdeg", "dedeg", "dej2000", "decj2000"),
     "mw_ebv": EBV_NAMES,
 }
-_REQUIRED = ("wavelength", "flux", "error")
-_STORED_FLUX_UNIT = "1e-17 erg / (s cm2 Angstrom)"
-_STORED_PER_CGS = 1e17
-_PLAUSIBLE_CGS_FLUX = (1e-22, 1e-9)
-_PLAUSIBLE_REDDEST_AA = (2000.0, 100_000.0)
+_POWER_OF_ERROR = {"error": 1, "variance": 2, "ivar": -2}
+_JWST_DO_NOT_USE = 1
+_MOST_FLAGGED_SHARE = 0.75
 
 
-def read_plain(path: Path, file_stem: str, options: ReadOptions, header: Mapping[str, float]) -> Spectrum:
-    """`header` has what a FITS header says of `z`, `ra` and `dec`."""
-    table = open_table(path)
-    columns = _columns(table)
-    given = {name: _exploded(column) for name, column in read_columns(table, columns).items()}
-    constants = _constants(given, header)
-    wavelength, flux, error = (measured(given[name]).to_numpy() for name in _REQUIRED)
-    is_masked = _is_set(given["mask"]) if "mask" in given else np.zeros(len(flux), bool)
-    rows = np.argsort(wavelength)[: np.isfinite(wavelength).sum()]
-    if "loglam" in columns["wavelength"].lower():
-        wavelength = 10 ** np.minimum(wavelength, 100)
-    wavelength_unit = options.wavelength_unit or stated_unit(table, columns["wavelength"])
-    wavelength_aa = _in_angstroms(checked_grid(wavelength[rows]), wavelength_unit)
-    flux_unit = options.flux_unit or stated_unit(table, columns["flux"])
-    scale, calibration = _flux_scale(flux, wavelength_aa, flux_unit)
-    ivar = _ivar(error[rows], columns["error"])
-    if len(ivar) and not ivar.any() and np.isfinite(flux).any():
-        raise AgndbError(f"column {columns['error']!r} has no positive value, and the fit needs errors.")
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """One spectrum as its file has it, a row a pixel."""
+
+    rows: pl.DataFrame
+    roles: Roles
+    units: Mapping[str, str] = field(default_factory=dict)
+    header: Header = field(default_factory=Header)
+    kind: str = "table"
+    """Its `survey`, unless the header names the telescope."""
+    label: str | None = None
+    """What tells it from the file's other spectra."""
+    is_usually_air: bool = False
+
+    def unit(self, column: str) -> str | None:
+        return self.units.get(column) or ColumnName(column).unit
+
+
+def read_listing(listing: Listing, name: str, options: ReadOptions) -> Spectrum:
+    header, roles, notes = listing.header, listing.roles, set[str]()
+    target = header.target() | _target_in_columns(listing.rows)
+    wavelength = _wavelengths(listing.rows[roles.wavelength])
+    if not (has_wavelength := wavelength > 0).all():
+        notes.add("Left out the rows without a positive wavelength in {}.")
+    rows = listing.rows.filter(has_wavelength)
+    require_pixel_count(rows.height)
+    z = options.choose("z", target["z"], set())
+    wavelength_aa = _observed_vacuum_aa(wavelength[has_wavelength], listing, z, options, notes)
+    flux = measured(rows[roles.flux]).to_numpy()
+    scale = _flux_scale(flux, wavelength_aa, listing, options, notes)
+    ivar = _stated_ivar(rows, wavelength_aa, scale, listing, options)
+    is_good = np.isfinite(flux) & (flux != 0 if ivar is None else ivar > 0)
+    is_good &= ~_is_flagged(rows, roles, header, is_good)
+    flux = flux * scale.factor
+    has_estimated_errors = ivar is None
+    if ivar is None:
+        ivar = ivar_of_errors(scatter(flux, is_good))
+    grid_aa, flux, ivar = in_order(wavelength_aa, flux, np.where(is_good, ivar, 0))
+    if len(grid_aa) < len(wavelength_aa):
+        notes.add("Averaged the pixels where arms overlap or wavelengths repeat in {}.")
     return Spectrum(
-        file_stem,
-        "table",
-        wavelength_aa,
-        *clean_pixels(flux[rows] * scale, ivar / scale**2, is_masked[rows]),
-        flux_calibration=calibration,
-        is_flux_calibrated=calibration == "absolute" or (flux_unit or "").lower() == "relative",
-        z=constants.get("z"),
-        ra=constants.get("ra"),
-        dec=constants.get("dec"),
-        user_ebv=constants.get("mw_ebv"),
+        name,
+        header.survey or listing.kind,
+        checked_grid(grid_aa),
+        *clean_pixels(flux, ivar),
+        flux_calibration=scale.calibration,
+        is_flux_calibrated=scale.is_calibrated,
+        has_estimated_errors=has_estimated_errors,
+        notes=frozenset(notes),
+        **constant_resolution(grid_aa, header.resolving_power),
+        **target,
     )
 
 
-def _columns(table: Table) -> dict[str, str]:
-    if list(table.columns) == ["column_0", "column_1", "column_2"]:
-        return dict(zip(_REQUIRED, table.columns, strict=True))
-    columns = find_columns(table, _SPELLINGS)
-    if missing := [name for name in _REQUIRED if name not in columns]:
-        is_unnamed = table.columns[0] == "column_0"
-        refusal = AgndbError if is_unnamed or {"wavelength", "flux"} & columns.keys() else NotASpectrumError
-        raise refusal(f"it has no column named {' or '.join(missing)}, only {', '.join(table.columns[:12])}.")
-    return columns
+def _wavelengths(column: pl.Series) -> Floats:
+    values = measured(column).to_numpy()
+    if ColumnName(column.name).stem.startswith("log"):
+        return np.where(values == 0, 0, 10 ** np.minimum(values, 100))
+    return values
 
 
-def _exploded(column: pl.Series) -> pl.Series:
-    """ESO writes a whole spectrum in one row."""
-    return column.explode() if column.dtype.is_nested() and len(column) == 1 else column
+def _observed_vacuum_aa(
+    wavelength: Floats, listing: Listing, z: float | None, options: ReadOptions, notes: set[str]
+) -> Floats:
+    column, header = listing.roles.wavelength, listing.header
+    name, unit = ColumnName(column), listing.unit(column)
+    if unit and unit.lower().startswith("log"):  # Such as log10(Angs), for a column named loglam.
+        unit = unit.partition("(")[2].rstrip(")") or None
+    wavelength_aa = scales.in_angstroms(wavelength, options.choose("wavelength_unit", unit, notes))
+    is_rest_frame = options.choose(
+        "rest_frame", _first_known(name.is_rest_frame, header.is_rest_frame), notes
+    )
+    if is_rest_frame is None and header.may_be_shifted:
+        raise AgndbError("its keyword DOPCOR may mean a redshift. Give --rest-frame or --observed-frame.")
+    if is_rest_frame:
+        if z is None:
+            raise AgndbError("its wavelengths are in the rest frame, and it has no redshift. Give --z.")
+        wavelength_aa = wavelength_aa * (1 + z)
+        notes.add("Moved the wavelengths of {} from the rest frame to the observed one. Fluxes are as given.")
+    is_air = options.choose("air", _first_known(name.is_air, header.is_air), notes)
+    if is_air is None:
+        is_air = listing.is_usually_air
+        medium, remedy = ("air, as is usual for such files", "--vacuum") if is_air else ("vacuum", "--air")
+        notes.add(f"Took the wavelengths of {{}} to be in {medium}. If they are not, give {remedy}.")
+    return scales.in_vacuum(wavelength_aa) if is_air else wavelength_aa
 
 
-def _is_set(mask: pl.Series) -> NDArray[np.bool_]:
-    is_words = mask.dtype == pl.String and mask.str.contains("(?i)true|false").any()
-    return (cells.flags(mask) if is_words else cells.numbers(mask) != 0).fill_null(False).to_numpy()
+def _first_known(*answers: bool | None) -> bool | None:
+    return next((answer for answer in answers if answer is not None), None)
 
 
-def _constants(given: dict[str, pl.Series], header: Mapping[str, float]) -> dict[str, float]:
-    """The redshift, position and E(B−V), from columns that have one value or else from the header."""
-    columns: dict[str, pl.Series] = {name: measured(given[name]) for name in ("z", "mw_ebv") if name in given}
+def _flux_scale(
+    flux: Floats, wavelength_aa: Floats, listing: Listing, options: ReadOptions, notes: set[str]
+) -> scales.FluxScale:
+    header, roles = listing.header, listing.roles
+    stem = ColumnName(roles.flux).stem
+    stated = listing.unit(roles.flux) or header.text("BUNIT") or None
+    if header.denies_calibration or (stated is None and stem == "counts"):
+        stated = "counts"
+    elif stated is None and (header.survey == "lamost" or header.text("FLUXCAL").upper() == "RELATIVE"):
+        stated = "relative"  # LAMOST calibrates a spectrum's shape, but not its scale.
+    unit = options.choose("flux_unit", stated, notes)
+    if unit is None and stem == "fnu":
+        raise AgndbError(f"its column {roles.flux!r} is per hertz, in no stated unit. Give --flux-unit.")
+    return scales.flux_scale(flux, wavelength_aa, unit)
+
+
+def _stated_ivar(
+    rows: pl.DataFrame, wavelength_aa: Floats, scale: scales.FluxScale, listing: Listing, options: ReadOptions
+) -> Floats | None:
+    """In the stored unit. A column of errors that is empty or zero throughout states none."""
+    roles = listing.roles
+    if roles.spread is None:
+        return None
+    spread = measured(rows[roles.spread]).to_numpy()
+    spread = np.where(spread > 0, spread, 0)
+    if roles.spread_kind == "ivar":
+        ivar = spread
+    elif spread.any():
+        ivar = ivar_of_errors(np.sqrt(spread) if roles.spread_kind == "variance" else spread)
+    else:
+        return None
+    unit, flux_unit = listing.unit(roles.spread), listing.unit(roles.flux)
+    power = _POWER_OF_ERROR[roles.spread_kind]
+    if not unit or unit == flux_unit or scales.is_power_of(unit, flux_unit, power):
+        return ivar / scale.factor**2
+    factor = scales.spread_factor(unit, power, wavelength_aa) if scale.calibration == "absolute" else None
+    if factor is None and "flux_unit" not in options.insisted:
+        raise AgndbError(
+            f"the unit {unit!r} of its column {roles.spread!r} does not suit the flux's. "
+            "If both are on one scale, give that with --flux-unit."
+        )
+    return ivar / (scale.factor if factor is None else factor) ** 2
+
+
+def _is_flagged(rows: pl.DataFrame, roles: Roles, header: Header, is_usable: NDArray[np.bool_]) -> Any:
+    is_flagged = np.zeros(rows.height, bool)
+    for column in *roles.masks, *roles.goods:
+        flags, stem = _flags(rows[column]), ColumnName(column).stem
+        if column in roles.goods:
+            is_bad = flags == 0
+        elif stem == "andmask" and header.survey != "lamost":
+            is_bad = sdss.is_fatal(flags)
+        elif stem == "dq" and header.survey == "jwst":
+            is_bad = flags.astype(np.int64) & _JWST_DO_NOT_USE != 0
+        elif stem == "dq" and (serious := header.number("SDQFLAGS")) is not None:
+            is_bad = flags.astype(np.int64) & int(serious) != 0
+        else:
+            is_bad = flags != 0
+            n_lost, n_usable = (is_bad & is_usable).sum(), is_usable.sum()
+            is_doubtful = n_lost > _MOST_FLAGGED_SHARE * max(n_usable, 100) and not is_bad.all()
+            if is_doubtful and not roles.flags_are_chosen:
+                raise AgndbError(
+                    f"its column {column!r} would mask {n_lost / n_usable:.0%} of the pixels. Give "
+                    f"--column good={column} if it marks the good ones, or else --column mask={column}."
+                )
+        is_flagged |= is_bad
+    return is_flagged
+
+
+def _flags(column: pl.Series) -> Floats:
+    is_words = column.dtype == pl.String and column.str.contains("(?i)true|false").any()
+    values = cells.flags(column).cast(pl.Float64) if is_words else cells.numbers(column)
+    return values.fill_null(0).to_numpy()
+
+
+def _target_in_columns(rows: pl.DataFrame) -> dict[str, Any]:
+    """The redshift, position and E(B−V), from columns that have one value."""
+    given = {k: rows[v] for k, v in find_columns(table_of_frame(rows, ""), TARGET_COLUMNS).items()}
+    columns = {name: measured(given[name]) for name in ("z", "z_warning", "mw_ebv") if name in given}
     if {"ra", "dec"} <= given.keys():
         columns["ra"], columns["dec"] = position(given["ra"], given["dec"], None, None, ())
-    constants = dict(header)
+    target: dict[str, Any] = {}
     for name, column in columns.items():
         distinct = column.drop_nulls().unique()
         if len(distinct) > 1:
-            raise AgndbError(f"its {name} changes from row to row. A file holds one spectrum.")
+            raise AgndbError(f"its {name} changes from row to row. Save each spectrum in a file of its own.")
         for value in distinct:
-            require_within_limits(name, value)
-            constants[name] = value
-    return constants
-
-
-def _ivar(spread: Floats, column: str) -> Floats:
-    if "ivar" in column.lower():
-        return np.where(spread > 0, spread, 0)
-    is_variance = column.lower().lstrip().startswith("var")
-    return ivar_of_errors(np.sqrt(np.maximum(spread, 0)) if is_variance else spread)
-
-
-def _in_angstroms(wavelength: Floats, unit: str | None) -> Floats:
-    if unit is not None:
-        wavelength = wavelength * _convert(unit, "Angstrom", "--wavelength-unit")
-    low, high = _PLAUSIBLE_REDDEST_AA
-    if not low < wavelength[-1] < high:
-        raise AgndbError(
-            f"its wavelengths end at {wavelength[-1]:g} Angstrom, so their unit must be another. "
-            "Give it with --wavelength-unit, such as nm."
-        )
-    return wavelength
-
-
-def _flux_scale(flux: Floats, wavelength_aa: Floats, unit: str | None) -> tuple[Any, str]:
-    """The factor to the stored unit, and whether the scale is then `absolute` or only `relative`."""
-    if unit is not None and unit.lower() not in ("arbitrary", "relative"):
-        return _convert(unit, _STORED_FLUX_UNIT, "--flux-unit", wavelength_aa), "absolute"
-    nonzero = np.abs(flux[np.isfinite(flux) & (flux != 0)])
-    typical = np.median(nonzero) if len(nonzero) else 1.0
-    low, high = _PLAUSIBLE_CGS_FLUX
-    if unit is None and low < typical < high:
-        return _STORED_PER_CGS, "absolute"
-    if unit is None and typical <= low:
-        raise AgndbError(f"its fluxes are near {typical:.0e}, perhaps per hertz. Give --flux-unit.")
-    return (1.0 if high < typical < 1 / high else 1 / typical), "relative"
-
-
-def _convert(unit: str, target: str, option: str, wavelength_aa: Floats | None = None) -> Any:
-    """The value of one `unit` in `target`, at each wavelength for a flux density."""
-    from astropy import units
-
-    spelled = re.sub(r"(?i)Å|\bangstroms?\b|\bang\b|\baa\b|\ba\b", "Angstrom", unit)
-    spelled = re.sub(r"\bergs\b", "erg", spelled).replace("µ", "u").replace("μ", "u").replace("²", "2")
-    equivalencies = [] if wavelength_aa is None else units.spectral_density(wavelength_aa * units.Angstrom)
-    try:
-        with warnings.catch_warnings(action="ignore", category=units.UnitsWarning):  # Such as two slashes.
-            given = units.Unit(spelled)
-        if isinstance(given, units.UnitBase):  # Not a magnitude, which no factor converts.
-            return given.to(target, equivalencies=equivalencies)
-    except ValueError:
-        pass
-    raise AgndbError(f"the unit {unit!r} cannot be converted to {target}. Give another with {option}.")
+            if name == "z_warning":
+                target[name] = int(value)
+            else:
+                require_within_limits(name, value)
+                target["user_ebv" if name == "mw_ebv" else name] = value
+    return target

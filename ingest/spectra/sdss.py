@@ -58,17 +58,30 @@ def sfd_ebv(extinction_g: float, extinction_r: float) -> float:
 
 
 def is_spec(units: list[Unit]) -> bool:
-    return len(units) > 1 and {"LOGLAM", "FLUX", "IVAR"} <= units[1].columns.keys()
+    """Whether the file is the survey's own, and not a table with its columns on another scale."""
+    if len(units) < 2 or not {"LOGLAM", "FLUX", "IVAR"} <= units[1].columns.keys():
+        return False
+    primary, coadd = units[:2]
+    flux_unit = coadd.keyword(f"TUNIT{coadd.columns['FLUX'][0]}")
+    if (
+        (flux_unit and "-17" not in flux_unit)
+        or coadd.columns["FLUX"][1].shape
+        or primary.keyword("VACUUM") is False
+    ):
+        return False
+    has_target = len(units) > 2 and not {"PLATE", "CATALOGID"}.isdisjoint(units[2].columns)
+    return has_target or coadd.keyword("EXTNAME") == "COADD" or primary.keyword("PLATEID") is not None
 
 
 def is_spspec(units: list[Unit]) -> bool:
-    return len(units[0].shape) == 2 and units[0].keyword("COEFF0") is not None
+    primary = units[0]
+    has_keywords = all(primary.keyword(name) is not None for name in ("COEFF0", "PLATEID", "FIBERID"))
+    return has_keywords and len(primary.shape) == 2 and primary.shape[0] in (4, 5)
 
 
 def read_spec(units: list[Unit], file_stem: str) -> Spectrum:
     primary, coadd = units[:2]
-    is_surveys = coadd.keyword("EXTNAME") == "COADD" or primary.keyword("PLATEID") is not None
-    if len(units) == 2 and is_surveys and primary.keyword("Z") is None:
+    if len(units) == 2 and primary.keyword("Z") is None:
         raise AgndbError("it lacks the table that describes the target, and may be cut short.")
     target = units[2] if len(units) > 2 else primary
 
@@ -77,12 +90,12 @@ def read_spec(units: list[Unit], file_stem: str) -> Spectrum:
         return primary.keyword(keyword or column) if found is None else found
 
     mask = coadd.column("AND_MASK") if "AND_MASK" in coadd.columns else np.zeros(1)
-    flux, ivar = clean_pixels(coadd.column("FLUX"), coadd.column("IVAR"), _is_fatal(mask))
+    flux, ivar = clean_pixels(coadd.column("FLUX"), coadd.column("IVAR"), is_fatal(mask))
     grid = _grid(coadd.column("LOGLAM").astype(float))
     wavelength_aa = grid["grid_aa"][grid.get("first_grid_pixel", 0) :][: len(flux)]
     dispersion = coadd.column("WDISP") if "WDISP" in coadd.columns else np.zeros(len(flux))
     is_known = (ivar > 0) & (dispersion > 0)
-    extinction = target.first("EXTINCTION")
+    catalog_id = target.first("CATALOGID")  # SDSS-V's, whose targets have no one fibre.
     is_star, subclass = target.first("CLASS") == "STAR", target.first("SUBCLASS") or ""
     return Spectrum(
         **_identity(value("PLATE", "PLATEID"), value("MJD"), value("FIBERID"), file_stem),
@@ -92,20 +105,18 @@ def read_spec(units: list[Unit], file_stem: str) -> Spectrum:
         ivar=ivar,
         z=measured(value("Z"), low=-1),
         z_warning=target.first("ZWARNING"),
-        ra=measured(value("PLUG_RA"), 0, 360),
-        dec=measured(value("PLUG_DEC"), -90, 90),
+        **_position(primary, target),
+        target_id=None if catalog_id is None else str(catalog_id),
         pipeline_class=target.first("CLASS") or None,
         is_early_type_star=is_star and subclass.startswith(("O", "B", "A", "F")),
-        survey_sfd_ebv=sfd_ebv(*extinction[1:3]) if extinction and extinction[2] > 0 else None,
+        survey_sfd_ebv=_survey_ebv(target),
         imaging=_imaging(target),
     )
 
 
 def read_spspec(primary: Unit, file_stem: str) -> Spectrum:
-    if primary.shape[0] < 4:
-        raise AgndbError("its image lacks the four rows of an spSpec file.")
     observed, _continuum_subtracted, error, mask = primary.image()[:4]
-    flux, ivar = clean_pixels(observed, ivar_of_errors(error), _is_fatal(np.nan_to_num(mask)))
+    flux, ivar = clean_pixels(observed, ivar_of_errors(error), is_fatal(np.nan_to_num(mask)))
     keyword = primary.keyword
     return Spectrum(
         **_identity(keyword("PLATEID"), keyword("MJD"), keyword("FIBERID"), file_stem),
@@ -124,10 +135,27 @@ def read_spspec(primary: Unit, file_stem: str) -> Spectrum:
 
 def _identity(plate: int | None, mjd: int | None, fiber: int | None, file_stem: str) -> dict[str, Any]:
     if plate is None or mjd is None or fiber is None:
-        return {"spectrum_id": file_stem, "survey": "sdss"}
+        return {"spectrum_id": file_stem, "survey": "sdss", "mjd": None if mjd is None else int(mjd)}
     plate, mjd, fiber = int(plate), int(mjd), int(fiber)
     name = spectrum_name(plate, mjd, fiber)
     return {"spectrum_id": name, "survey": "sdss", "plate": plate, "mjd": mjd, "fiber": fiber}
+
+
+def _position(primary: Unit, target: Unit) -> dict[str, Any]:
+    for ra_name, dec_name in ("PLUG_RA", "PLUG_DEC"), ("RACAT", "DECCAT"), ("FIBER_RA", "FIBER_DEC"):
+        for read in target.first, primary.keyword:
+            ra, dec = measured(read(ra_name), 0, 360), measured(read(dec_name), -90, 90)
+            if ra is not None and dec is not None:
+                return {"ra": ra, "dec": dec}
+    return {}
+
+
+def _survey_ebv(target: Unit) -> float | None:
+    """SDSS-V gives E(B−V) itself, but near the plane from a 3-D map, which stops at the target's distance."""
+    if (extinction := target.first("EXTINCTION")) and extinction[2] > 0:
+        return sfd_ebv(*extinction[1:3])
+    is_sfd = (target.first("EBV_TYPE") or "SFD").upper().startswith("SFD")
+    return measured(target.first("SFD_EBV") or (target.first("EBV") if is_sfd else None), low=1e-6)
 
 
 def _grid(log_wavelength: NDArray[np.float64]) -> dict[str, Any]:
@@ -141,7 +169,7 @@ def _grid(log_wavelength: NDArray[np.float64]) -> dict[str, Any]:
         return {"grid_aa": checked_grid(10**log_wavelength)}
 
 
-def _is_fatal(mask: NDArray[Any]) -> NDArray[np.bool_]:
+def is_fatal(mask: NDArray[Any]) -> NDArray[np.bool_]:
     return mask.astype(np.int64) & _FATAL_MASK != 0
 
 

@@ -10,6 +10,7 @@ from agndb.errors import AgndbError
 
 MAX_PIXELS = 100_000
 LIGHT_KM_S = 299_792.458
+_FWHM_PER_SIGMA = 2.35482
 _CURVE_STEPS = np.linspace(0, 1, 24)
 
 
@@ -57,6 +58,8 @@ class Spectrum:
     user_ebv: float | None = None
     survey_sfd_ebv: float | None = None
     imaging: Imaging | None = None
+    notes: frozenset[str] = frozenset()
+    """What the user should know of how it was read, with `{}` for the number of such spectra."""
 
     @property
     def wavelength_aa(self) -> NDArray[np.float64]:
@@ -79,9 +82,13 @@ def ivar_of_errors(error: NDArray[Any]) -> NDArray[np.float64]:
     return np.divide(1.0, np.square(error, dtype=float), out=np.zeros(len(error)), where=error > 1e-150)
 
 
+def require_pixel_count(n_pixels: int) -> None:
+    if not 2 <= n_pixels <= MAX_PIXELS:
+        raise AgndbError(f"it has {n_pixels:,} pixels, and the limits are 2 and {MAX_PIXELS:,}.")
+
+
 def checked_grid(wavelength_aa: NDArray[Any]) -> NDArray[np.float64]:
-    if not 2 <= len(wavelength_aa) <= MAX_PIXELS:
-        raise AgndbError(f"it has {len(wavelength_aa):,} pixels, and the limits are 2 and {MAX_PIXELS:,}.")
+    require_pixel_count(len(wavelength_aa))
     if not (np.isfinite(wavelength_aa).all() and wavelength_aa[0] > 0 and (np.diff(wavelength_aa) > 0).all()):
         raise AgndbError("its wavelengths are not positive, distinct and in order.")
     return np.asarray(wavelength_aa, float)
@@ -94,6 +101,18 @@ def resolution(span_aa: NDArray[Any], known_at_aa: NDArray[Any], sigma_km_s: NDA
         return {}
     curve = np.interp(span_aa[0] * (span_aa[-1] / span_aa[0]) ** _CURVE_STEPS, known_at_aa, sigma_km_s)
     return {"instrument_sigma_km_s": mean_km_s, "instrument_curve_km_s": curve.tolist()}
+
+
+def constant_resolution(
+    wavelength_aa: NDArray[Any], resolving_power: float | None, fwhm_aa: float | None = None
+) -> dict[str, Any]:
+    """The same fields, for one λ/FWHM or one FWHM throughout."""
+    if not (resolving_power or fwhm_aa):
+        return {}
+    inverse_powers = (
+        fwhm_aa / wavelength_aa if fwhm_aa else np.full(len(wavelength_aa), 1 / (resolving_power or 1))
+    )
+    return resolution(wavelength_aa, wavelength_aa, LIGHT_KM_S * inverse_powers / _FWHM_PER_SIGMA)
 
 
 def measured(value: Any, low: float = -np.inf, high: float = np.inf) -> float | None:

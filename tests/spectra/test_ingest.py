@@ -73,8 +73,8 @@ def test_bad_files_are_named_and_the_good_ones_kept(cli, db, tmp_path):
 
 
 def test_nothing_but_bad_input_makes_no_warehouse(db, tmp_path):
-    with pytest.raises(AgndbError, match=r"a\.csv: it has no column named error"):
-        db.ingest_spectra(write_text(tmp_path / "a.csv", "wavelength,flux,model"))
+    with pytest.raises(AgndbError, match=r"a\.csv: it has no column named flux"):
+        db.ingest_spectra(write_text(tmp_path / "a.csv", "wavelength,model,error"))
     assert not db.path.exists()
 
 
@@ -117,7 +117,7 @@ def test_missing_values_and_masks_in_a_plain_table(tmp_path):
         ("wavelength,flux,error", [(0.4, 1, 1), (0.5, 1, 1)], "--wavelength-unit"),
         ("wavelength,flux,error", [(4000, 1e-28, 1e-29), (5000, 1e-28, 1e-29)], "--flux-unit"),
         ("wavelength,flux,error", [(4000, 1, 1), (4000, 1, 1)], "distinct"),
-        ("wavelength,flux,error", [(4000, 1, 0), (5000, 1, 0)], "needs errors"),
+        ("wavelength,flux,error", [(4000, 1, 0), (5000, 1, 0)], "has no errors"),
         ("wavelength,flux,error", [(4000 + n, 1, 1) for n in range(100_001)], "limits are 2 and 100,000"),
         ("wavelength,flux [kg],error", ROWS, "cannot be converted"),
     ],
@@ -212,6 +212,35 @@ def test_the_users_redshifts_override_and_outlast_the_files(db, tmp_path):
     )
     db.ingest_spectra(paths[0], z=0.4)
     assert redshifts()[0] == (0.4, "user")
+
+
+def test_an_option_for_a_folder_fills_gaps_and_replaces_nothing(db, tmp_path):
+    write_spec(tmp_path, FLUX)
+    write_text(tmp_path / "a.csv")
+    write_text(tmp_path / "b.csv", "wavelength,flux [1e-16 erg/s/cm2/A],error")
+    db.ingest_spectra(tmp_path)
+    db.ingest_spectra(tmp_path / "b.csv", z=0.1)
+    summary = db.ingest_spectra(tmp_path, z=0.3, flux_unit="1e-17 erg/s/cm2/A")
+    assert db.sql("select z from spectrum_inputs order by spectrum_id")["z"].to_list() == [0.2, 0.3, 0.1]
+    assert [db.spectrum(name)["flux"][0] for name in "ab"] == [1.5, 15]
+    assert any("own redshift for 1 spectrum" in note for note in summary.notes)
+    assert str(db.ingest_spectra(tmp_path, z=0.35)) == "Spectra: 0 new, 1 updated, 2 unchanged"
+
+
+def test_a_file_keeps_its_options_until_it_holds_other_data(db, tmp_path):
+    path = write_text(tmp_path / "a.csv")
+    db.ingest_spectra(path, z=0.3, flux_unit="uJy", air=True, resolution=1000, mw_ebv=0.1)
+    query = "select * exclude (run_id, origin) from spectra"
+    first = db.sql(query)
+    (tmp_path / "moved").mkdir()
+    assert db.ingest_spectra(path).n_unchanged == 1
+    assert db.ingest_spectra(path := path.rename(tmp_path / "moved/a.csv")).n_unchanged == 1
+    assert db.sql(query).equals(first)
+    db.ingest_spectra(write_text(path, rows=ROWS[:2]))
+    assert db.sql(query)["z"][0] is None
+    db.ingest_spectra(path, z=0.3)
+    db.ingest_spectra(path, replace=True)
+    assert db.sql(query)["z"][0] is None
 
 
 @pytest.mark.parametrize(

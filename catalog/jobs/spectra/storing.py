@@ -1,7 +1,9 @@
 """Writing spectra to the warehouse, in place of those of the same names."""
 
-from collections import Counter
+import functools
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,8 @@ from duckdb import DuckDBPyConnection as Connection
 
 from agndb import sql
 from agndb.ingest.extinction import band_extinction_per_ebv, galactic_ebv
-from agndb.jobs.spectra.reading import Measured, sdss_filters
+from agndb.ingest.spectra.options import ReadOptions
+from agndb.jobs.spectra.reading import EarlierIngest, Measured, sdss_filters
 from agndb.warehouse.writes import append
 
 _NULL_IF_NAN = pl.col(pl.Float64).fill_nan(None)
@@ -25,12 +28,25 @@ def store_bands(connection: Connection) -> None:
         connection.execute("insert into spectrum_bands values (?, ?, ?)", values)
 
 
+def earlier_ingests(connection: Connection) -> dict[str, list[EarlierIngest]]:
+    """The files for which the user gave options, by their names."""
+    parse = functools.cache(ReadOptions.from_json)
+    found = defaultdict(list)
+    for origin, options, checksums, started_at_s in connection.sql(
+        sql.step("spectra/earlier_options")
+    ).fetchall():
+        found[Path(origin).name].append(
+            EarlierIngest(origin, parse(options), frozenset(checksums), started_at_s)
+        )
+    return dict(found)
+
+
 def stored_versions(connection: Connection, names: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """The `origin`, `data_checksum` and `first_pixel_id` of those of the named spectra that are stored."""
+    """Where each of the named spectra is stored, and what tells whether it has changed."""
     connection.register("named", pl.DataFrame({"spectrum_id": names}, {"spectrum_id": pl.String}))
     rows = connection.sql(
-        "select spectrum_id, origin, data_checksum, first_pixel_id "
-        "from spectra semi join named using (spectrum_id)"
+        "select spectrum_id, origin, data_checksum, first_pixel_id, z, mw_ebv, instrument_sigma_km_s, "
+        "is_flux_calibrated from spectra semi join named using (spectrum_id)"
     )
     return {row["spectrum_id"]: row for row in rows.to_arrow_table().to_pylist()}
 
@@ -38,24 +54,24 @@ def stored_versions(connection: Connection, names: Sequence[str]) -> dict[str, d
 def store_spectra(
     connection: Connection, run_id: int, spectra: Sequence[Measured], stored: dict[str, dict[str, Any]]
 ) -> Counter[str]:
-    """Store spectra of distinct names, and count the `new`, `replaced` and `unchanged`.
+    """Store spectra of distinct names, and count the `new`, `replaced`, `updated` and `unchanged`.
 
     `stored` is from `stored_versions`. Pixels that are unchanged are not written again.
     """
     next_pixel_id = _next_id(connection, "stored_pixels", "pixel_id")
     counts: Counter[str] = Counter()
     first_pixel_ids, changed, end = [], [], next_pixel_id
-    for each in spectra:
+    rows = _with_extinction(pl.DataFrame([each.row for each in spectra], infer_schema_length=None))
+    for each, ebv in zip(spectra, rows["mw_ebv"].fill_nan(None), strict=True):
         old = stored.get(each.row["spectrum_id"])
         if old and old["data_checksum"] == each.row["data_checksum"]:
-            counts["unchanged"] += 1
+            counts["updated" if _has_other_values(old, each.row | {"mw_ebv": ebv}) else "unchanged"] += 1
             first_pixel_ids.append(old["first_pixel_id"])
         else:
             counts["replaced" if old else "new"] += 1
             first_pixel_ids.append(end)
             changed.append(each)
             end += each.row["n_pixels"]
-    rows = _with_extinction(pl.DataFrame([each.row for each in spectra], infer_schema_length=None))
     rows = rows.with_columns(
         _NULL_IF_NAN,
         run_id=run_id,
@@ -70,6 +86,13 @@ def store_spectra(
         _store_pixels(connection, changed, next_pixel_id)
     _store_imaging(connection, run_id, spectra)
     return counts
+
+
+def _has_other_values(old: dict[str, Any], new: dict[str, Any]) -> bool:
+    names = ["z", "mw_ebv", "is_flux_calibrated"]
+    if old["instrument_sigma_km_s"] or "resolution" in (new["read_options"] or ""):
+        names.append("instrument_sigma_km_s")
+    return any(old[name] != new[name] for name in names)
 
 
 def _with_extinction(rows: pl.DataFrame) -> pl.DataFrame:

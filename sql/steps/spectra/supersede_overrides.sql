@@ -1,4 +1,10 @@
--- A value given for a whole ingest replaces what an earlier table said of its spectra.
+-- A value that an ingest gives a spectrum replaces what an earlier table said of it.
+with ingested as (
+    select unnest([spectrum_id, target_id]) as name, z_origin from spectra where run_id = $run_id
+)
+
 update spectrum_overrides
-set z = if($gives_z, null, z), mw_ebv = if($gives_ebv, null, mw_ebv)
-where name in (select unnest([spectrum_id, target_id]) from spectra where run_id = $run_id);
+set
+    z = case when $gives_z and name in (select name from ingested where z_origin = 'user') then null else z end,
+    mw_ebv = case when $gives_ebv then null else mw_ebv end
+where name in (select name from ingested);
