@@ -25,7 +25,7 @@ def in_order(wavelength_aa: Floats, flux: Floats, ivar: Floats) -> tuple[Floats,
             "its wavelengths are not distinct: it covers them more than once, as several spectra would. "
             "Save each spectrum in a file of its own."
         )
-    total = np.bincount(group, ivar)
+    total = np.bincount(group, ivar).astype(float)
     share = ivar / np.where(total > 0, total, 1)[group]
     mean_aa = wavelength_aa[first] + np.bincount(group, share * (wavelength_aa - wavelength_aa[first][group]))
     mean_flux = np.where(total > 0, np.bincount(group, np.where(share > 0, share * flux, 0)), flux[first])

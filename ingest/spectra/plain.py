@@ -79,11 +79,13 @@ def read_listing(listing: Listing, name: str, options: ReadOptions) -> Spectrum:
     grid_aa, flux, ivar = in_order(wavelength_aa, flux, np.where(is_good, ivar, 0))
     if len(grid_aa) < len(wavelength_aa):
         notes.add("Averaged the pixels where arms overlap or wavelengths repeat in {}.")
+    stored_flux, stored_ivar = clean_pixels(flux, ivar)
     return Spectrum(
         name,
         header.survey or listing.kind,
         checked_grid(grid_aa),
-        *clean_pixels(flux, ivar),
+        stored_flux,
+        stored_ivar,
         flux_calibration=scale.calibration,
         is_flux_calibrated=scale.is_calibrated,
         has_estimated_errors=has_estimated_errors,
@@ -208,7 +210,9 @@ def _flags(column: pl.Series) -> Floats:
 def _target_in_columns(rows: pl.DataFrame) -> dict[str, Any]:
     """The redshift, position and E(B−V), from columns that have one value."""
     given = {k: rows[v] for k, v in find_columns(table_of_frame(rows, ""), TARGET_COLUMNS).items()}
-    columns = {name: measured(given[name]) for name in ("z", "z_warning", "mw_ebv") if name in given}
+    columns: dict[str, pl.Series] = {
+        name: measured(given[name]) for name in ("z", "z_warning", "mw_ebv") if name in given
+    }
     if {"ra", "dec"} <= given.keys():
         columns["ra"], columns["dec"] = position(given["ra"], given["dec"], None, None, ())
     target: dict[str, Any] = {}

@@ -234,7 +234,8 @@ def test_a_file_keeps_its_options_until_it_holds_other_data(db, tmp_path):
     first = db.sql(query)
     (tmp_path / "moved").mkdir()
     assert db.ingest_spectra(path).n_unchanged == 1
-    assert db.ingest_spectra(path := path.rename(tmp_path / "moved/a.csv")).n_unchanged == 1
+    path = path.rename(tmp_path / "moved/a.csv")
+    assert db.ingest_spectra(path).n_unchanged == 1
     assert db.sql(query).equals(first)
     db.ingest_spectra(write_text(path, rows=ROWS[:2]))
     assert db.sql(query)["z"][0] is None
