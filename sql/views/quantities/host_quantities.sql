@@ -5,9 +5,13 @@ with corrected as (
         inputs.spectrum_id,
         inputs.method,
         inputs.status,
-        inputs.instrument_sigma_km_s,
         measured_hosts.*,
-        case when instrument_sigma_km_s is not null then without_instrument(observed_sigma_km_s, instrument_sigma_km_s) end as intrinsic
+        -- Most of the stars' signal is near the G band and Mg b.
+        coalesce(sqrt((
+            instrument_sigma_at(4300 * (1 + z), instrument_curve_km_s, start_aa, stop_aa) ** 2
+            + instrument_sigma_at(5200 * (1 + z), instrument_curve_km_s, start_aa, stop_aa) ** 2
+        ) / 2), instrument_sigma_km_s) as instrument_km_s,
+        case when instrument_km_s is not null then without_instrument(observed_sigma_km_s, instrument_km_s) end as intrinsic
     from measurement_inputs as inputs
     left join measured_hosts using (measure_key)
 ),
@@ -17,8 +21,8 @@ judged as (
         * replace (
             case
                 when sigma_status is distinct from 'ok' then coalesce(sigma_status, status)
-                when instrument_sigma_km_s is null then 'unknown_resolution'
-                when intrinsic >= instrument_sigma_km_s then 'ok'
+                when instrument_km_s is null then 'unknown_resolution'
+                when intrinsic >= instrument_km_s then 'ok'
                 else 'unresolved'
             end as sigma_status
         )

@@ -22,6 +22,18 @@ select
     any_value(log_l) filter (line = 'oiii') as log_l_oiii, -- Luminosity of [O III] 5008 [log10(erg/s)]
     any_value(log_l_err) filter (line = 'oiii') as log_l_oiii_err, -- Its one-sigma error [dex]
     any_value(fwhm_km_s) filter (line = 'oiii') as fwhm_oiii_km_s, -- Full width at half maximum of [O III] 5008 [km/s]
-    any_value(fwhm_err_km_s) filter (line = 'oiii') as fwhm_oiii_err_km_s -- Its one-sigma error [km/s]
+    any_value(fwhm_err_km_s) filter (line = 'oiii') as fwhm_oiii_err_km_s, -- Its one-sigma error [km/s]
+    any_value(w80_km_s) filter (line = 'oiii') as w80_oiii_km_s, -- Width that holds 80% of [O III] 5008 [km/s]
+    any_value(w80_err_km_s) filter (line = 'oiii') as w80_oiii_err_km_s, -- Its one-sigma error [km/s]
+    any_value(status) filter (line = 'civ') as civ_status, -- ok, or why C IV has no luminosity and width
+    any_value(log_l) filter (line = 'civ') as log_l_civ, -- Luminosity of C IV [log10(erg/s)]
+    any_value(log_l_err) filter (line = 'civ') as log_l_civ_err, -- Its one-sigma error [dex]
+    any_value(fwhm_km_s) filter (line = 'civ') as fwhm_civ_km_s, -- Full width at half maximum of C IV [km/s]
+    any_value(fwhm_err_km_s) filter (line = 'civ') as fwhm_civ_err_km_s, -- Its one-sigma error [km/s]
+    any_value(flux) filter (line = 'feii') / any_value(flux) filter (line = 'hbeta')
+        as r_feii, -- Flux of Fe II in 4434-4684 Angstrom over that of broad Hbeta
+    r_feii * sqrt(sum((flux_err / flux) ** 2) filter (line in ('feii', 'hbeta'))) as r_feii_err, -- Its one-sigma error
+    any_value(flux_limit) filter (line = 'feii') / any_value(flux) filter (line = 'hbeta')
+        as r_feii_limit -- Three-sigma upper limit on r_feii, if Fe II is not detected
 from emission_lines
 group by spectrum_id, method;

@@ -1,7 +1,7 @@
 -- One row per broad line: its single-epoch calibration of black-hole mass.
 create or replace view mass_calibrations as
 select
-    line, -- The broad line: hbeta, mgii or halpha
+    line, -- The broad line: hbeta, mgii, halpha or civ
     preference, -- Where several lines give a mass, spectrum_quantities takes the lowest number
     reference, -- The paper
     rest_aa, -- Where the continuum's luminosity is taken; NULL for the line's own luminosity [Angstrom]
@@ -13,5 +13,6 @@ from (
     values
     ('hbeta', 1, 'Vestergaard & Peterson 2006', 5100, 6.91, 44, 0.5, 2),
     ('mgii', 2, 'Shen et al. 2011', 3000, 6.74, 44, 0.62, 2),
-    ('halpha', 3, 'Greene & Ho 2005', null, log10(2e6), 42, 0.55, 2.06)
+    ('halpha', 3, 'Greene & Ho 2005', null, log10(2e6), 42, 0.55, 2.06),
+    ('civ', 4, 'Coatman et al. 2017', 1350, 6.71, 44, 0.53, 2)
 ) as listed (line, preference, reference, rest_aa, zero_point, log_l_pivot, luminosity_slope, width_slope);

@@ -25,7 +25,10 @@ given as (
             as modulus_mag,
         -- SDSS's spSpec files do not give their resolution; this is usual in its later files.
         coalesce(instrument_sigma_km_s, case when survey = 'sdss' then 60 end)
-            as instrument_sigma_km_s -- Gaussian width of the instrument's line profile, if it is known [km/s]
+            as instrument_sigma_km_s, -- Gaussian width of the instrument's line profile, if it is known [km/s]
+        instrument_curve_km_s,
+        start_aa,
+        stop_aa
     from decompositions
     left join run_cosmologies using (run_id)
     join spectra using (spectrum_id)

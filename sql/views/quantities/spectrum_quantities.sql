@@ -1,10 +1,14 @@
--- One row per spectrum and method: the black hole, the AGN's continuum and lines, and the host's stars.
+-- One row per spectrum and method: its class, the black hole, the AGN's continuum and lines, and the host's stars.
 create or replace view spectrum_quantities as
 with masses as (
+    select
+        *,
+        max(blueshift_km_s) over (partition by spectrum_id, method)
+            as civ_blueshift_km_s -- How far C IV's median lies to the blue of z_refined, or else of the given redshift [km/s]
     from black_hole_masses
     -- Without a mass, the status is that of the first line that the spectrum covers.
     qualify row_number() over (
-        partition by spectrum_id, method order by status <> 'ok', status = 'not_covered', preference
+        partition by spectrum_id, method order by status <> 'ok', status = 'not_covered', doubt is not null, preference
     ) = 1
 ),
 
@@ -14,7 +18,7 @@ continua as (
 
 bolometric as (
     from continua
-    where status = 'ok'
+    where log_l_bol is not null
     qualify row_number() over (partition by spectrum_id, method order by rest_aa desc) = 1
 )
 
@@ -22,14 +26,20 @@ select
     spectrum_id,
     method,
     inputs.status,
+    spectral_class,
+    reliable,
+    flags,
     inputs.z,
+    z_refined,
+    z_refined_err,
     inputs.decomposition_status,
     inputs.has_components,
     masses.status as mass_status, -- ok, or why there is no black-hole mass
-    case when masses.status = 'ok' then masses.line end as mass_line, -- The line that gives the mass: hbeta, else mgii, else halpha
+    case when masses.status = 'ok' then masses.line end as mass_line, -- The line that gives the mass: hbeta, else mgii, halpha or civ
     log_mass_bh,
     log_mass_bh_err,
-    bolometric.log_l_bol, -- Bolometric luminosity of the AGN, from 5100 or else 3000 Angstrom [log10(erg/s)]
+    civ_blueshift_km_s,
+    bolometric.log_l_bol, -- Bolometric luminosity of the AGN, from 5100, or else 3000 or 1350 Angstrom [log10(erg/s)]
     bolometric.log_l_err as log_l_bol_err, -- Its one-sigma error, without the correction's [dex]
     -- 1.257e38 erg/s is the Eddington limit of one solar mass.
     bolometric.log_l_bol - log10(1.257e38) - log_mass_bh as log_eddington_ratio, -- Bolometric over Eddington luminosity [dex]
@@ -45,6 +55,12 @@ select
     ultraviolet.status as l3000_status, -- ok, or why there is no log_l3000
     ultraviolet.log_l as log_l3000, -- Lambda L_lambda of the AGN at rest 3000 Angstrom [log10(erg/s)]
     ultraviolet.log_l_err as log_l3000_err, -- Its one-sigma error [dex]
+    far_ultraviolet.status as l1350_status, -- ok, or why there is no log_l1350
+    far_ultraviolet.log_l as log_l1350, -- Lambda L_lambda of the AGN at rest 1350 Angstrom [log10(erg/s)]
+    far_ultraviolet.log_l_err as log_l1350_err, -- Its one-sigma error [dex]
+    bpt_class,
+    balmer_decrement,
+    balmer_decrement_err,
     line_summaries.* exclude (spectrum_id, method),
     host_quantities.* exclude (spectrum_id, method, observed_sigma_km_s, observed_sigma_err_km_s),
     inputs.run_id
@@ -52,6 +68,10 @@ from measurement_inputs as inputs
 join masses using (spectrum_id, method)
 join (from continua where rest_aa = 5100) as optical using (spectrum_id, method)
 join (from continua where rest_aa = 3000) as ultraviolet using (spectrum_id, method)
+join (from continua where rest_aa = 1350) as far_ultraviolet using (spectrum_id, method)
+join spectrum_classes using (spectrum_id, method)
+join refined_redshifts using (spectrum_id, method)
+left join measured_ratios using (measure_key)
 join line_summaries using (spectrum_id, method)
 join host_quantities using (spectrum_id, method)
 left join bolometric using (spectrum_id, method);
