@@ -81,8 +81,13 @@ def ingest_steps(inputs: Path) -> Iterator[Step]:
         words = ["ingest", "table", file, "--name", catalog, "--dereddened"]
         yield Step(name, words, call("ingest_table", file, catalog, dereddened=True))
     yield Step("match", ["match", "survey", "deep", "--radius", 1], call("match", "survey", "deep", 1.0))
-    words = ["sample", "--parent", "survey", "--neighbours", "deep", "--min-z", 0]
-    yield Step("sample", words, call("sample", parent="survey", neighbours="deep", min_z=0))
+    errors = {"survey": 1.0, "deep": 0.1}
+    words = ["counterparts", "survey", "deep", "--radius", 5, *repeated("--error", ["survey=1", "deep=0.1"])]
+    yield Step("counterparts", words, call("counterparts", "survey", "deep", 5.0, errors_arcsec=errors))
+    words = ["sample", "--no-counterparts", "--parent", "survey", "--neighbours", "deep", "--min-z", 0]
+    yield Step(
+        "sample", words, call("sample", use_counterparts=False, parent="survey", neighbours="deep", min_z=0)
+    )
     yield Step(
         "ingest spectra",
         ["ingest", "spectra", inputs / "spectra"],
@@ -104,7 +109,7 @@ def output_steps() -> Iterator[Step]:
         file = f"{relation}.{suffix}"
         yield Step(f"export {file}", ["export", relation, "-o", file], call("export", relation, file))
     for name, plot in PLOTS.items():
-        if plot.subject != "experiments":  # Theirs is a fixed amount of work, whatever the survey.
+        if plot.subject != "experiments" and name != "counterpart-priors":  # These take a fixed time.
             ids = {"source": ["0"], "spectrum": [FIRST_SPECTRUM]}.get(plot.subject, [])
             file = f"{name}.png"
             yield Step(f"plot {name}", ["plot", name, *ids, "-o", file], call("plot", name, *ids, path=file))

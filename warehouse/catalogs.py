@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from agndb.errors import AgndbError, nearest_names
+from agndb.warehouse.counterparts import remove_counterparts_from
 from agndb.warehouse.writes import ROW_GROUP
 
 if TYPE_CHECKING:
@@ -84,6 +85,7 @@ def remove(connection: Connection, name: str) -> list[str]:
         [name],
     ).fetchall()
     messages = [f"The match of {left} to {right} is out of date, and is removed." for left, right in matched]
+    messages += remove_counterparts_from(connection, name)
     if name == SAMPLE:
         for table in ("sample_inputs", "sample_cuts", "sample_redshifts", "sample_candidates"):
             connection.execute(f"delete from {table}")

@@ -1,4 +1,4 @@
-"""`agndb match` and `agndb sample`."""
+"""`agndb match`, `agndb counterparts` and `agndb sample`."""
 
 from typing import Annotated
 
@@ -6,6 +6,7 @@ import typer
 
 from agndb.cli.app import app, database
 from agndb.cli.output import print_frame
+from agndb.errors import AgndbError
 from agndb.progress import say
 
 
@@ -26,43 +27,150 @@ def match(
         f"{found.n_matched:,} of {found.n_left:,} positions in {left} match {right} within {radius:g} arcsec"
     )
     print(f"{found.n_with_rivals:,} have a rival; {found.n_pairs:,} pairs in all")
-    if found.chance_rate is not None:
-        print(f"{found.chance_rate:.2%} of {found.n_shifted:,} shifted positions match by chance")
+    if found.chance_rate is None:
+        print(f"The rate of chance matches is unknown: {found.chance_rate_note}")
+    else:
+        print(
+            f"{found.chance_rate:.2%} would match by chance, judging by {found.n_shifted:,} shifted positions"
+        )
+
+
+@app.command()
+def counterparts(
+    context: typer.Context,
+    left: Annotated[str, typer.Argument(help="The catalogue whose sources need counterparts.")],
+    right: Annotated[list[str], typer.Argument(help="The catalogues to search.")],
+    radius: Annotated[
+        float,
+        typer.Option(metavar="ARCSEC", help="How far to look. Five times the position error is enough."),
+    ],
+    error: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CATALOG=ARCSEC",
+            help="Use this position error (one sigma along each axis) for a whole catalogue. Repeatable.",
+            show_default="each source's pos_err",
+        ),
+    ] = None,
+    area: Annotated[
+        float | None,
+        typer.Option(
+            metavar="DEG2",
+            help="Take the searched catalogues to be spread evenly over this area.",
+            show_default="measure the density around each source",
+        ),
+    ] = None,
+    completeness: Annotated[
+        float | None,
+        typer.Option(
+            metavar="C", help="Fix the prior completeness, as NWAY defines it.", show_default="fit it"
+        ),
+    ] = None,
+    magnitude: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CATALOG=COLUMN",
+            help="Learn a prior on this column, band or colour (hsc_g-hsc_r). Repeatable.",
+        ),
+    ] = None,
+) -> None:
+    """Find each source's counterpart, with probabilities. The result is the table 'counterparts'."""
+    magnitudes: dict[str, list[str]] = {}
+    for name, column in _assignments(magnitude, "--magnitude", "COLUMN"):
+        magnitudes.setdefault(name, []).append(column)
+    try:
+        errors = {name: float(text) for name, text in _assignments(error, "--error", "ARCSEC")}
+    except ValueError:
+        raise AgndbError(f"Give --error as CATALOG=ARCSEC, with a number, as in {right[0]}=0.1.") from None
+    found = database(context).counterparts(
+        left,
+        right,
+        radius,
+        errors_arcsec=errors,
+        area_deg2=area,
+        completeness=completeness,
+        magnitudes=magnitudes,
+    )
+    print(f"{found.n_secure:,} of {found.n_left:,} positions in {left} have a counterpart with p_any >= 0.8")
+    if found.purity is not None:
+        print(f"The best candidate should be the right one for {found.purity:.1%} of those")
+    if completeness is None:
+        print(f"The fitted completeness is {found.completeness:.1%}")
+    for note in found.notes:
+        say(note)
+
+
+def _assignments(given: list[str] | None, option: str, value: str) -> list[tuple[str, str]]:
+    parts = [each.partition("=") for each in given or ()]
+    for name, _, text in parts:
+        if not text:
+            raise AgndbError(f"Give {option} as CATALOG={value}, not {name!r}.")
+    return [(name, text) for name, _, text in parts]
 
 
 @app.command()
 def sample(
     context: typer.Context,
-    min_z: Annotated[float, typer.Option(help="The redshift must be above this.")] = 0.7,
+    min_z: Annotated[float, typer.Option(help="Keep only sources above this redshift.")] = 0.7,
     blend_radius: Annotated[
-        float, typer.Option(metavar="ARCSEC", help="No neighbour may be nearer. 0 turns the cut off.")
+        float,
+        typer.Option(
+            metavar="ARCSEC", help="Drop a source that has a nearer neighbour. 0 turns the cut off."
+        ),
     ] = 2.0,
     min_bands: Annotated[
-        int | None, typer.Option(help="The fewest usable bands.", show_default="10, or all if fewer")
+        int | None,
+        typer.Option(help="Drop a source with fewer usable bands.", show_default="10, or all if fewer"),
     ] = None,
     match_radius: Annotated[
         float, typer.Option(metavar="ARCSEC", help="How far the same object may lie in another catalogue.")
     ] = 1.0,
-    z_tolerance: Annotated[float, typer.Option(help="Redshifts conflict beyond this times 1 + z.")] = 0.01,
+    z_tolerance: Annotated[
+        float, typer.Option(help="Flag two redshifts that differ by more than this times 1 + z.")
+    ] = 0.01,
     require_quasar: Annotated[
         bool, typer.Option("--require-quasar", help="Keep only sources in the quasar catalogue.")
     ] = False,
+    use_counterparts: Annotated[
+        bool,
+        typer.Option(
+            "--counterparts/--no-counterparts",
+            help="Use what 'agndb counterparts' found for the parent, if any.",
+        ),
+    ] = True,
+    min_p_any: Annotated[
+        float | None,
+        typer.Option(help="The least probability that a source has a counterpart.", show_default="0.8"),
+    ] = None,
+    min_p_i: Annotated[
+        float | None,
+        typer.Option(help="The least probability that its best candidate is that one.", show_default="0.5"),
+    ] = None,
     band: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="A band to assemble; repeat it.", show_default="the paper's ten, or all"
+            metavar="NAME", help="Keep this band. Repeatable.", show_default="the paper's ten, or all"
         ),
     ] = None,
-    parent: Annotated[str | None, _catalog("To select from.", "XMM-SERVS, or your only table")] = None,
+    parent: Annotated[
+        str | None,
+        _catalog("The catalogue to select from.", "XMM-SERVS, the one with counterparts, or your only table"),
+    ] = None,
     photometry: Annotated[
-        list[str] | None, _catalog("For photometry; repeat it, the best first.", "HSC, VIDEO, SWIRE, SERVS")
+        list[str] | None,
+        _catalog(
+            "Take photometry from this one. Repeat it, the best first.",
+            "the counterparts, HSC, VIDEO, SWIRE, SERVS",
+        ),
     ] = None,
     redshifts: Annotated[
         list[str] | None,
-        _catalog("For more redshifts; repeat it, the best first.", "the parent's and DR16Q's"),
+        _catalog(
+            "Take redshifts from this one. Repeat it, the best first.", "the parent, the counterparts, DR16Q"
+        ),
     ] = None,
-    neighbours: Annotated[str | None, _catalog("For the blend cut.", "HSC")] = None,
-    quasars: Annotated[str | None, _catalog("Of quasars with SDSS spectra.", "DR16Q")] = None,
+    neighbours: Annotated[str | None, _catalog("Look for blended neighbours in this one.", "HSC")] = None,
+    quasars: Annotated[str | None, _catalog("The list of quasars with SDSS spectra.", "DR16Q")] = None,
 ) -> None:
     """Select the sample that 'agndb fit sed' fits. 'sample_drops' says why each other source is out."""
     summary = database(context).sample(
@@ -78,6 +186,9 @@ def sample(
         match_radius_arcsec=match_radius,
         z_tolerance=z_tolerance,
         require_quasar=require_quasar,
+        use_counterparts=use_counterparts,
+        min_p_any=min_p_any,
+        min_p_i=min_p_i,
     )
     print_frame(summary.funnel.select("step", "remaining", "dropped", "description"))
     for note in summary.notes:

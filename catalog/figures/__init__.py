@@ -31,7 +31,7 @@ class Request:
 class Plot:
     function: str
     """`module.name` in this package. It takes a connection and a `Request`."""
-    subject: Literal["source", "spectrum", "catalog", "spectra", "experiments", "model"]
+    subject: Literal["source", "spectrum", "catalog", "spectra", "experiments", "model", "counterparts"]
     caption: str
     parameters: tuple[str, ...] = ()
     """The constants of an extra line, which is drawn if the user gives them."""
@@ -59,6 +59,12 @@ PLOTS = {
     ),
     "population-fits": Plot("hierarchy.population_fits", "catalog", "The latest hierarchical models."),
     "baldwin": Plot("population.baldwin", "catalog", "Mean luminosity and mass by line type."),
+    "counterpart-priors": Plot(
+        "counterparts.priors", "counterparts", "The magnitudes of counterparts and of unrelated objects."
+    ),
+    "counterpart-purity": Plot(
+        "counterparts.purity", "counterparts", "Purity and completeness against a threshold on p_any."
+    ),
     "spectrum": Plot("spectra.spectrum", "spectrum", "A spectrum with its AGN, its host and the residual."),
     "line-fits": Plot("line_fits.line_fits", "spectrum", "A spectrum's fits of Mg II, Hβ and Hα."),
     "detected-fraction": Plot(

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+import re
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass
+from typing import TYPE_CHECKING, Any
 
 from agndb import sql
 from agndb.errors import AgndbError
+from agndb.jobs.chance_rate import PROBES_PER_RING, ProbeCounts, chance_rate, shift_arcsec
 from agndb.warehouse import Warehouse, catalogs
 from agndb.warehouse.runs import finish_run, start_run
 
@@ -24,7 +27,7 @@ _CELL_AREA = 1.3  # Times the square of its height, on average.
 _CELL_PER_SPACING = 0.5
 _PROBES = 10_000
 _DENSITY_SAMPLE = 300_000
-_SMALLEST_SHIFT_ARCSEC = 30.0
+_FEWEST_ANCHORS, _MOST_ANCHORS, _MOST_PROBE_PAIRS = 20, 2500, 300_000
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class MatchSummary:
     n_pairs: int
     n_shifted: int
     chance_rate: float | None
+    chance_rate_note: str | None
 
 
 def cross_match(warehouse: Warehouse, left: str, right: str, radius_arcsec: float) -> MatchSummary:
@@ -56,21 +60,32 @@ def cross_match(warehouse: Warehouse, left: str, right: str, radius_arcsec: floa
             connection.execute(
                 f"delete from {table} where left_catalog = ? and right_catalog = ?", [left, right]
             )
+        per_source = per_arcsec2 * math.pi * radius_arcsec**2 * sum(PROBES_PER_RING)
+        n_anchors = max(_FEWEST_ANCHORS, min(_MOST_ANCHORS, int(_MOST_PROBE_PAIRS / per_source)))
         plan = {
-            "run_id": run_id,
-            "n_left": n_left,
             "left_is_smaller": sizes[left] <= sizes[right],
-            "left_stride": n_left // _PROBES + 1,
+            "left_stride": n_left // n_anchors + 1,
             "zones_per_quadrant": zone_count(
                 max(2 * radius_arcsec, _CELL_PER_SPACING / math.sqrt(per_arcsec2))
             ),
-            # Far enough to leave the true counterpart, and near enough to stay in the same part of the field.
-            "shift_arcsec": max(_SMALLEST_SHIFT_ARCSEC, 3.0 * radius_arcsec),
+            "shift_arcsec": shift_arcsec(radius_arcsec),
+            "probes_per_ring": list(PROBES_PER_RING),
         }
-        connection.execute(sql.step("match/pairs"), settings | plan)
-        [row] = connection.execute("from cross_matches where run_id = ?", [run_id]).fetchall()
+        [(n_matched, n_with_rivals, n_pairs, *probed)] = run_step(
+            connection, "match/pairs", settings | plan
+        ).fetchall()
+        counts = ProbeCounts(*probed)
+        rate = chance_rate(counts, radius_arcsec, n_left, n_with_rivals)
+        summary = MatchSummary(
+            *(left, right, run_id, float(radius_arcsec), n_left, n_matched, n_with_rivals, n_pairs),
+            n_shifted=counts.n_anchors * sum(PROBES_PER_RING),
+            chance_rate=None if isinstance(rate, str) else rate,
+            chance_rate_note=rate if isinstance(rate, str) else None,
+        )
+        row = astuple(summary)
+        connection.execute(f"insert into cross_matches values ({', '.join('?' * len(row))})", row)
         finish_run(connection, run_id)
-    return MatchSummary(*row)
+    return summary
 
 
 def survey_density(connection: Connection, left: str, right: str, radius_arcsec: float) -> tuple[int, float]:
@@ -92,6 +107,13 @@ def survey_density(connection: Connection, left: str, right: str, radius_arcsec:
             f"limit is {MAX_PAIRS:.0e}. Give a smaller radius."
         )
     return n_left, per_arcsec2
+
+
+def run_step(connection: Connection, name: str, parameters: Mapping[str, Any]) -> Connection:
+    """Run a step's statements, each with the parameters that it names."""
+    for statement in sql.step(name).rstrip().removesuffix(";").split(";\n\n"):
+        connection.execute(statement, {key: parameters[key] for key in re.findall(r"\$(\w+)", statement)})
+    return connection
 
 
 def prepare_for_joins(connection: Connection) -> None:

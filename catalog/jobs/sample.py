@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from agndb import sql
 from agndb.errors import AgndbError
-from agndb.jobs.match import prepare_for_joins, survey_density, zone_count
+from agndb.jobs.match import prepare_for_joins, run_step, survey_density, zone_count
 from agndb.jobs.sample_inputs import SampleInputs, SampleSettings, choose_inputs
 from agndb.warehouse import Warehouse, catalogs
 from agndb.warehouse.catalogs import SAMPLE
@@ -19,7 +17,16 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
 PAPERS_BAND_COUNT = 10
-_STEPS = ("links", "merge_redshifts", "assemble_photometry", "judge", "store_sources", "store_photometry")
+MIN_P_ANY, MIN_P_I = 0.8, 0.5
+_STEPS = (
+    "parents",
+    "links",
+    "merge_redshifts",
+    "assemble_photometry",
+    "judge",
+    "store_sources",
+    "store_photometry",
+)
 
 Cut = tuple[str, bool, str]
 
@@ -35,6 +42,12 @@ class SampleSummary:
 def select_sample(warehouse: Warehouse, settings: SampleSettings) -> SampleSummary:
     with warehouse.writing(create=False) as connection:
         inputs = choose_inputs(connection, settings)
+        if inputs.counterparts:
+            settings = replace(
+                settings,
+                min_p_any=MIN_P_ANY if settings.min_p_any is None else settings.min_p_any,
+                min_p_i=MIN_P_I if settings.min_p_i is None else settings.min_p_i,
+            )
         min_bands = (
             min(PAPERS_BAND_COUNT, len(inputs.bands)) if settings.min_bands is None else settings.min_bands
         )
@@ -47,7 +60,8 @@ def select_sample(warehouse: Warehouse, settings: SampleSettings) -> SampleSumma
             "insert into sample_cuts values (?, ?, ?, ?)", [(i, *c) for i, c in enumerate(cuts)]
         )
         radius_arcsec = max(settings.match_radius_arcsec, settings.blend_radius_arcsec)
-        searched = {name for role, _, name in inputs.rows if name != inputs.parent or role == "neighbours"}
+        identified = {inputs.parent, *inputs.counterparts}
+        searched = {name for role, _, name in inputs.rows if role == "neighbours" or name not in identified}
         prepare_for_joins(connection)
         for name in searched:
             survey_density(connection, inputs.parent, name, radius_arcsec)
@@ -90,14 +104,21 @@ def _cuts(
     no_quasar = (
         f"{inputs.quasars} is matched, but not required" if inputs.quasars else "DR16Q is not ingested"
     )
+    counterpart = cut(
+        "counterpart", "a reliable counterpart", None if n_judged else f"{inputs.parent} has no such flag"
+    )
+    if inputs.counterparts:
+        counterpart = cut(
+            "counterpart",
+            f"one in {', '.join(inputs.counterparts)} with p_any >= {settings.min_p_any:g} "
+            f"and p_i >= {settings.min_p_i:g}",
+        )
     return [
         cut(
             "parent",
             f"in {inputs.parent}" + f", a part of the {n_published:,} published" * (n_sources < n_published),
         ),
-        cut(
-            "counterpart", "a reliable counterpart", None if n_judged else f"{inputs.parent} has no such flag"
-        ),
+        counterpart,
         cut("redshift", f"a redshift in {', '.join(inputs.redshifts)}"),
         cut("min_z", f"z > {settings.min_z:g}"),
         cut(
@@ -118,8 +139,7 @@ def _run_steps(connection: Connection, parameters: dict[str, Any]) -> None:
     for name in _STEPS:
         if name == "judge":
             connection.execute("reset preserve_insertion_order")  # From here on, the rows are for people too.
-        statement = sql.step(f"sample/{name}")
-        connection.execute(statement, {key: parameters[key] for key in re.findall(r"\$(\w+)", statement)})
+        run_step(connection, f"sample/{name}", parameters)
 
 
 def _register(connection: Connection, inputs: SampleInputs, run_id: int) -> int:

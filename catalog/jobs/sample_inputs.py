@@ -34,6 +34,9 @@ class SampleSettings:
     match_radius_arcsec: float
     z_tolerance: float
     require_quasar: bool
+    use_counterparts: bool
+    min_p_any: float | None
+    min_p_i: float | None
 
     def __post_init__(self) -> None:
         check_radius(self.match_radius_arcsec, "The match radius")
@@ -42,6 +45,9 @@ class SampleSettings:
         for name in ("min_z", "z_tolerance", "min_bands"):
             if (value := getattr(self, name)) is not None and not 0 <= value < math.inf:
                 raise AgndbError(f"{name} must be 0 or more, not {value}.")
+        for name in ("min_p_any", "min_p_i"):
+            if (value := getattr(self, name)) is not None and not 0 <= value <= 1:
+                raise AgndbError(f"{name} is a probability, from 0 to 1, not {value}.")
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,8 @@ class SampleInputs:
     redshifts: list[str]
     neighbours: str | None
     quasars: str | None
+    counterparts: list[str]
+    """The catalogues in which `agndb counterparts` has identified the parent's sources."""
     bands: dict[str, str]
     """For each band, the catalogue whose filter curve it takes."""
 
@@ -59,7 +67,11 @@ class SampleInputs:
         """Those of the table `sample_inputs`."""
         singles = {"parent": self.parent, "neighbours": self.neighbours, "quasars": self.quasars}
         roles = {role: [name] for role, name in singles.items() if name}
-        roles |= {"photometry": self.photometry, "redshifts": self.redshifts}
+        roles |= {
+            "photometry": self.photometry,
+            "redshifts": self.redshifts,
+            "counterparts": self.counterparts,
+        }
         return [(role, place, name) for role, names in roles.items() for place, name in enumerate(names, 1)]
 
 
@@ -78,19 +90,44 @@ def choose_inputs(connection: Connection, settings: SampleSettings) -> SampleInp
     def of_surveys(*surveys: str) -> list[str]:
         return [name for survey in surveys for name in survey_of if survey_of[name] == survey]
 
-    parent = settings.parent or _first(of_surveys(*PARENT_SURVEYS)) or _only_own_table(survey_of)
+    searches = dict(
+        connection.execute(
+            "select left_catalog, list(right_catalog order by priority) from counterpart_catalogs "
+            "where left_catalog != ? group by all",
+            [catalogs.SAMPLE],
+        ).fetchall()
+    )
+    parent = (
+        settings.parent
+        or _first(of_surveys(*PARENT_SURVEYS))
+        or (next(iter(searches)) if len(searches) == 1 else _only_own_table(survey_of))
+    )
+    searched = searches.get(parent, []) if settings.use_counterparts else []
+    if catalogs.SAMPLE in searched:
+        raise AgndbError(f"The counterparts of {parent} are in the sample itself. Give --no-counterparts.")
+    if not searched and (settings.min_p_any, settings.min_p_i) != (None, None):
+        raise AgndbError(
+            f"--min-p-any and --min-p-i need the counterparts of {parent}. Run 'agndb counterparts' first, "
+            "and leave out --no-counterparts."
+        )
     is_xmm_servs = survey_of[parent] in PARENT_SURVEYS
     if (photometry := settings.photometry) is None:
         # Chen's magnitudes are older than the surveys' own; a user's are presumably the wanted ones.
-        photometry = [*([] if is_xmm_servs else [parent]), *of_surveys(*PHOTOMETRY_SURVEYS)]
+        photometry = [*([] if is_xmm_servs else [parent]), *searched, *of_surveys(*PHOTOMETRY_SURVEYS)]
     photometry = list(dict.fromkeys([*photometry, parent]))
     quasars = settings.quasars or _first(of_surveys("sdss-quasars"))
-    redshifts = list(dict.fromkeys([*(settings.redshifts or ()), *([quasars] if quasars else [])]))
+    lists = _with_redshifts(connection, searched) if settings.redshifts is None else settings.redshifts
+    redshifts = list(dict.fromkeys([*lists, *([quasars] if quasars else [])]))
     if parent not in (settings.redshifts or ()):
         redshifts = list(dict.fromkeys([parent, *redshifts]))
     neighbours = (settings.neighbours or _first(of_surveys("hsc"))) if settings.blend_radius_arcsec else None
     bands = _bands(connection, photometry, settings.bands, papers_only=is_xmm_servs)
-    return SampleInputs(parent, photometry, redshifts, neighbours, quasars, bands)
+    return SampleInputs(parent, photometry, redshifts, neighbours, quasars, searched, bands)
+
+
+def _with_redshifts(connection: Connection, names: list[str]) -> list[str]:
+    query = "select 1 from sources where catalog = ? and z > 0 limit 1"
+    return [name for name in names if connection.execute(query, [name]).fetchall()]
 
 
 def _first(names: list[str]) -> str | None:

@@ -109,6 +109,49 @@ def test_the_chance_rate_is_poissons_even_when_every_source_has_a_counterpart(db
     assert summary.chance_rate == pytest.approx(1 - np.exp(-60_000 * (2 / 1500) ** 2), abs=0.01)
 
 
+def masked_square(rng, size, is_clear):
+    """Random places in 1,500 arcsec across RA 0, where `is_clear(x, y)`."""
+    x, y = rng.uniform(0, 1500, (2, size))
+    return pl.DataFrame({"id": np.arange(size), "ra": (x - 750) / 3600 % 360, "dec": y / 3600}).filter(
+        is_clear(x, y)
+    )
+
+
+FOOTPRINTS = {
+    "holes": lambda x, y: np.hypot(x % 100 - 50, y % 100 - 50) > 35,
+    "strips": lambda _x, y: y % 120 < 60,
+    "one narrow strip": lambda x, _y: x < 80,
+    "slits": lambda _x, y: y % 12 < 5,
+    "specks": lambda x, y: (x % 9 < 4) & (y % 9 < 4),
+}
+
+
+@pytest.mark.parametrize("is_shared", [True, False])
+@pytest.mark.parametrize("footprint", FOOTPRINTS)
+def test_the_chance_rate_is_right_in_a_masked_sky_or_says_why_not(db, footprint, is_shared):
+    rng, is_clear = np.random.default_rng(5), FOOTPRINTS[footprint]
+    db.ingest_table(
+        masked_square(rng, 600_000, is_clear if is_shared else lambda x, _y: x >= 0)[:30_000], "a"
+    )
+    db.ingest_table(masked_square(rng, 50_000, is_clear), "b")
+    summary = db.match("a", "b", 2)
+    assert db.sql("select chance_rate, chance_rate_note from cross_matches").rows() == [
+        (summary.chance_rate, summary.chance_rate_note)
+    ]
+    if footprint in ("slits", "specks"):
+        assert summary.chance_rate is None
+        assert "masked" in summary.chance_rate_note
+    else:  # The catalogues are unrelated, so every match is one by chance.
+        assert summary.chance_rate == pytest.approx(summary.n_matched / summary.n_left, abs=0.015)
+
+
+def test_cut_outs_around_the_sources_have_no_chance_rate(db):
+    rng = np.random.default_rng(6)
+    db.ingest_table(masked_square(rng, 400_000, lambda x, y: np.hypot(x % 100 - 50, y % 100 - 50) < 1), "a")
+    db.ingest_table(masked_square(rng, 200_000, lambda x, y: np.hypot(x % 100 - 50, y % 100 - 50) < 3), "b")
+    assert "far denser within the radius" in db.match("a", "b", 3).chance_rate_note
+
+
 def test_a_source_is_not_its_own_neighbour_but_its_twin_is(db):
     db.ingest_table(pl.DataFrame({"id": ["a", "b", "c", "d"], "ra": [1.0, 1.0, 2.0, None], "dec": 0.0}), "t")
     assert db.match("t", "t", 1).n_left == 3

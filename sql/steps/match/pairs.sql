@@ -1,10 +1,35 @@
--- Store the pairs and their summary. The right catalogue is read once, for the left sources and for some of
--- them moved north and south: whatever lies near those probes is there by chance.
-with probes as materialized (
-    select row_number() over () as probe, ra, dec + shifts.multiple * $shift_arcsec / 3600 as dec
-    from (select ra, dec from sources where catalog = $left and hash(ra, dec) % $left_stride::ubigint = 0) as chosen
-    cross join (values (-2), (-1), (1), (2)) as shifts (multiple)
-    where abs(chosen.dec + shifts.multiple * $shift_arcsec / 3600) <= 90
+-- Store the pairs, and count them. The right catalogue is read once, for the left sources and for probes on
+-- three rings around some of them: whatever lies near a probe is there by chance.
+with directions as (
+    select ring, radians(ring * $shift_arcsec / 3600) as shift, 2 * pi() * (place + ring / 3) / n_probes as bearing
+    from (
+        select ring, ($probes_per_ring::integer[])[ring] as n_probes, unnest(range(n_probes)) as place
+        from range(1, 4) as rings (ring)
+    )
+),
+
+moved as (
+    select
+        chosen.rowid as anchor,
+        ring,
+        chosen.ra,
+        radians(chosen.dec) as dec0,
+        cos(dec0) * cos(shift) - sin(dec0) * sin(shift) * cos(bearing) as x,
+        sin(shift) * sin(bearing) as y,
+        sin(dec0) * cos(shift) + cos(dec0) * sin(shift) * cos(bearing) as z
+    from sources as chosen
+    cross join directions
+    where catalog = $left and chosen.ra is not null and hash(chosen.ra, chosen.dec) % $left_stride::ubigint = 0
+),
+
+probes as materialized (
+    select
+        row_number() over () as probe,
+        anchor,
+        ring,
+        (ra + degrees(atan2(y, x)) + 360) % 360 as ra,
+        degrees(atan2(z, sqrt(x * x + y * y))) as dec
+    from moved
 ),
 
 lefts as not materialized (
@@ -39,20 +64,30 @@ stored as ( -- noqa: ST03
     where probe is null
 ),
 
-by_left_source as (
-    select count(*) as n_neighbours from pairs where probe is null group by left_id
+totals as (
+    select count(*) as n_matched, count(*) filter (n > 1) as n_with_rivals, coalesce(sum(n), 0) as n_pairs
+    from (select count(*) as n from pairs where probe is null group by left_id)
+),
+
+hits as (
+    select anchor, ring, count(*) as n_hits, sum(n) as n_near, sum(n * n) as n_squared
+    from probes
+    inner join (select probe, count(*) as n from pairs where probe is not null group by probe) using (probe)
+    group by anchor, ring
 )
 
-insert into cross_matches by name
 select
-    $left as left_catalog,
-    $right as right_catalog,
-    $run_id as run_id,
-    $radius_arcsec as radius_arcsec,
-    $n_left as n_left,
-    count(*) as n_matched,
-    count(*) filter (n_neighbours > 1) as n_with_rivals,
-    coalesce(sum(n_neighbours), 0) as n_pairs,
-    (select count(*) from probes) as n_shifted,
-    (select count(distinct probe) from pairs) / (select nullif(count(*), 0) from probes) as chance_rate
-from by_left_source;
+    totals.*,
+    (select count(distinct anchor) from probes) as n_anchors,
+    probed.*
+from totals
+cross join (
+    select
+        list_transform(
+            [sum(n_hits) filter (ring = 1), sum(n_hits) filter (ring = 2), sum(n_hits) filter (ring = 3)],
+            lambda n: coalesce(n, 0)
+        ) as n_hits,
+        coalesce(sum(n_squared - n_near) filter (ring = 1), 0) / 2 as n_pairs_within,
+        coalesce(sum(n_near * n_near - n_squared) filter (ring = 1), 0) / 2 as n_pairs_across
+    from hits
+) as probed;

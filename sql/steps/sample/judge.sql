@@ -42,11 +42,10 @@ facts as (
         neighbour_arcsec,
         coalesce(n_usable, 0) as n_bands,
         quasar_id
-    from sources
+    from sample_parents
     left join redshifts using (source_id)
     left join surroundings using (source_id)
     left join coverage using (source_id)
-    where catalog = $parent
 )
 
 select

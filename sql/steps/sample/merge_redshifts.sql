@@ -3,9 +3,5 @@ insert into sample_redshifts by name
 select source_id, priority, catalog as origin_catalog, origin_id, separation_arcsec, z
 from sample_links
 inner join sample_inputs using (catalog)
-where
-    role = 'redshifts'
-    and z > 0
-    and separation_arcsec <= $match_radius_arcsec
-    and (catalog != $parent or is_counterpart)
+where role = 'redshifts' and z > 0 and is_same
 qualify row_number() over (partition by source_id, catalog order by separation_arcsec, origin_id) = 1;

@@ -4,13 +4,24 @@ with quasars as (
 ),
 
 parent as (
-    select *, count(z) over () > 0 as has_redshifts from sources where catalog = $parent
+    select *, count(z) over () > 0 as has_redshifts from sample_parents
+),
+
+-- A distance comes from the parent, or else from the first list of redshifts or photometry that has one.
+distances as (
+    select links.source_id, arg_min(other.distance_mpc, (role != 'redshifts', priority)) as listed_mpc
+    from (from sources where distance_mpc is not null) as other
+    inner join sample_links as links on other.catalog = links.catalog and other.source_id = links.origin_id
+    inner join sample_inputs on links.catalog = sample_inputs.catalog
+    where is_counterpart and role in ('redshifts', 'photometry')
+    group by links.source_id
 )
 
 select
     parent.* exclude (has_redshifts) replace (
         'sample' as catalog,
         chosen.z as z,
+        coalesce(distance_mpc, listed_mpc) as distance_mpc,
         if(parent.z = chosen.z, redshift_err, null) as redshift_err,
         -- A luminosity holds only at the redshift for which its catalogue computed it.
         if(
@@ -22,6 +33,7 @@ select
     )
 from parent
 inner join sample_candidates as chosen using (source_id)
+left join distances using (source_id)
 left join quasars using (quasar_id)
 where len(failed_cuts) = 0
 order by source_id;
