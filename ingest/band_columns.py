@@ -1,30 +1,73 @@
-"""Recognising the columns of a band: its values, and the errors and limit flags beside them."""
+"""Recognising the columns of a band: its values, and the errors and flags beside them."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from agndb.errors import AgndbError, nearest_names
-from agndb.ingest.bands import known_band, loose, nearest_bands
+from agndb.ingest.bands import known_band, loose, nicknamed_band
 from agndb.ingest.mapping import BandMapping, Measurement
 from agndb.ingest.tables import Table
 
 _KINDS = ("mag", "flux", "magnitude")
-_ERROR_WORDS = ("err", "error", "errs", "unc", "uncertainty", "sigma", "sig", "e")
+_ERROR_WORDS = ("err", "error", "errs", "unc", "uncertainty", "sigma", "sig", "e", "ivar", "invvar", "variance")
 _LIMIT_WORDS = ("limit", "islimit", "upperlimit", "isupperlimit", "uplim", "ul", "lim", "l")
 _SIGMA_LEVEL_WORDS = ("limitsigma", "nsigma")
+_FLAG_WORDS = ("flag", "flags", "bad", "isbad", "dq", "quality", "qual", "mask")
 # A word of one or two letters counts only if it stands apart: `e_x` is an error of x, and `ex` is not.
-_HAS_MARK = re.compile(r"(?i)err|unc|sig|lim|(^|[\W_])(e|l|ul)($|[\W_])")
+_HAS_MARK = re.compile(r"(?i)err|unc|sig|lim|var|flag|bad|qual|mask|(^|[\W_])(e|l|ul|dq)($|[\W_])|^e\d+$")
+_UNIT_IN_NAME = re.compile(r"(?i)[\W_](ab|vega|[munµμ]?jy|nmgy|nanomaggies)(?=$|[\W_])|(?<=mag)(ab|vega)$")
+_EAZY_FLUX = re.compile(r"(?i)f_(.+)|f(\d+)")
 # Quantities with errors that are plainly no bands, and so need no --ignore.
 _NOT_PHOTOMETRY = re.compile(
-    r"(ra|dec?)(deg|j2000)?|redshift|z(spec|sp|phot|ph)?|(spec|photo?)z|pm(ra|dec?)?|parallax|plx|hr"
-    r"|(log)?(mass|lx|lbol|sfr)|(mw)?ebv"
+    r"(xray)?(ra|dec?)(deg|j2000|icrs|mean)?|redshift|c?z(spec|sp|phot|ph)?|(spec|photo?)z|pm(ra|dec?)?|parallax|plx"
+    r"|hr|hardness(ratio)?|dist(ance)?(mpc)?|(log)?(mass|mstar|stellarmass|mbh|lx|lbol|sfr|nh)|(mw)?ebv"
+)
+_LIKE_PHOTOMETRY = re.compile(r"(?i)mag(?!ic|nif)|flux|mpro|(^|[\W_])[mun]?jy$|^([ugriyjhk]|ks|[fn]uv|w[1-4])$")
+# The usual meaning of bare letters, the likeliest first.
+_FAMILIES = (
+    {letter: f"sdss_{letter}" for letter in "ugriz"},
+    {letter: f"panstarrs_{letter}" for letter in "grizy"},
+    {"j": "twomass_j", "h": "twomass_h", "k": "twomass_ks"},
+    {letter: f"ukirt_wfcam_{letter}" for letter in "zyjhk"},
+    {letter: f"vista_{letter}" for letter in ("z", "y", "j", "h", "ks")},
+    {letter: f"bessell_{letter}" for letter in "ubvri"},
 )
 
 
-def among_magnitudes(columns: Iterable[str]) -> bool:
+def among_magnitudes(columns: Iterable[str], letters: str = "ugriy") -> bool:
     """Whether a column `z` could well be a band."""
-    return len({loose(column) for column in columns} & set("ugriy")) >= 2
+    return len({loose(column) for column in columns} & set(letters)) >= 2
+
+
+def is_our_name(column: str) -> bool:
+    """Whether a column is named after a known band, as a plain table's is."""
+    return any(map(known_band, _stems(column)))
+
+
+def unit_in_name(column: str) -> str | None:
+    """As in `W1_vega` or `flux_g_mJy`."""
+    found = _UNIT_IN_NAME.search(column)
+    return found and (found[1] or found[2])
+
+
+def looks_like_photometry(column: str, unit: str | None) -> bool:
+    is_in_band_unit = bool(re.search(r"(?i)mag|jy|mgy", unit or "")) and loose(column) != "ebv"
+    is_named_so = _LIKE_PHOTOMETRY.search(column) or nicknamed_band(column)
+    return not _HAS_MARK.search(column) and bool(is_in_band_unit or is_named_so)
+
+
+def guess_bands(columns: Sequence[str]) -> dict[str, str]:
+    """The likeliest filter of each column that is named by a letter alone, such as `Jmag` or `flux_g`."""
+    letter_of = {column: min(_stems(re.sub("(?i)^f_", "", column)), key=len) for column in columns}
+    guesses: dict[str, str] = {}
+    for _ in _FAMILIES:
+        letters = {letter for column, letter in letter_of.items() if column not in guesses}
+        unused = [each for each in _FAMILIES if not set(each.values()) & set(guesses.values())]
+        family = max(unused, key=lambda each: (len(letters & set(each)), -len(each)), default={})
+        firsts = {letter: column for column, letter in reversed(letter_of.items()) if column not in guesses}
+        guesses |= {column: family[letter] for letter, column in firsts.items() if letter in family}
+    return guesses
 
 
 class BandColumns:
@@ -32,25 +75,42 @@ class BandColumns:
         """`filters` has the curves of the user's own bands, and those that replace known ones."""
         self._table = table
         self._filters = {_identity(band): (band, curve) for band, curve in filters.items()}
+        self._names = set(map(loose, table.columns))
         self._marked: dict[str, str] = {}
-        for column in filter(_HAS_MARK.search, table.columns):
-            self._marked.setdefault(loose(column), column)
+        for fold in (loose, _without_unit):
+            for column in filter(_HAS_MARK.search, table.columns):
+                self._marked.setdefault(fold(column), column)
+
+    def named_by_user(self, column: str) -> str | None:
+        own = (self._filters.get(_identity(stem)) for stem in self._stems(column))
+        return next((name for name, _ in filter(None, own)), None)
 
     def band_of(self, column: str) -> str | None:
         """The band whose values a column such as `HSC-g`, `hsc_g_mag` or `flux_hsc_g` holds."""
-        name = loose(column)
-        for stem in (name, *(name.removeprefix(kind).removesuffix(kind) for kind in _KINDS)):
-            if own := self._filters.get(_identity(stem)):
-                return own[0]
-            if band := known_band(stem):
-                return band
-        return None
+        return self.named_by_user(column) or next(filter(None, map(known_band, self._stems(column))), None)
+
+    def likely_band_of(self, measurement: Measurement) -> str | None:
+        """A column with errors may also go by a nickname, or have its band in its description."""
+        column = measurement.column
+        if (band := self.band_of(column)) or not measurement.error:
+            return band
+        words = re.findall(r"[^\s/()\[\],]+", self._table.descriptions.get(column, "").replace("*", ""))[:12]
+        described = [first + second for first, second in zip(words, words[1:], strict=False)]
+        if not looks_like_photometry(column, self._table.units.get(column)) or re.search(
+            r"(?i)extinction|absolute|rest.frame|colou?r|corrected", " ".join(words)
+        ):
+            described = []
+        nicknamed = next(filter(None, map(nicknamed_band, self._stems(column))), None)
+        return nicknamed or next(filter(None, (known_band(each) or nicknamed_band(each) for each in described)), None)
 
     def measurement(self, column: str) -> Measurement:
-        companions = (
-            self._beside(column, words) for words in (_ERROR_WORDS, _LIMIT_WORDS, _SIGMA_LEVEL_WORDS)
-        )
+        if label := self._eazy_label(column):
+            return Measurement(column, self._marked["e" + label])
+        companions = (self._beside(column, words) for words in (_ERROR_WORDS, _LIMIT_WORDS, _SIGMA_LEVEL_WORDS))
         return Measurement(column, *companions)
+
+    def flag_beside(self, column: str) -> str | None:
+        return self._beside(column, _FLAG_WORDS)
 
     def measurements(self, excluding: Collection[str]) -> list[Measurement]:
         """The other columns that are bands, or that may be, because they have errors."""
@@ -69,19 +129,6 @@ class BandColumns:
             if self.band_of(each.column) or (each.error and self._may_be_band(each.column))
         ]
 
-    def bands_of(self, measurements: Sequence[Measurement]) -> dict[str, BandMapping]:
-        bands: dict[str, BandMapping] = {}
-        for each in measurements:
-            if (band := self.band_of(each.column)) is None:
-                raise self._unknown([each.column for each in measurements if not self.band_of(each.column)])
-            if band in bands:
-                raise AgndbError(
-                    f"{self._table.origin} has {band} twice, as {bands[band].measurements[0].column!r} and "
-                    f"{each.column!r}. Leave one out with --ignore."
-                )
-            bands[band] = BandMapping([each])
-        return bands
-
     def with_filters(self, bands: Mapping[str, BandMapping]) -> dict[str, BandMapping]:
         band_of_identity = {_identity(band): band for band in bands}
         if len(band_of_identity) < len(bands):
@@ -96,35 +143,47 @@ class BandColumns:
             curved[band] = replace(bands[band], filter=curve)
         return curved
 
+    def _stems(self, column: str) -> list[str]:
+        return [loose(column), label] if (label := self._eazy_label(column)) else _stems(column)
+
+    def _eazy_label(self, column: str) -> str | None:
+        """`f_X` is a flux if `e_X` is beside it. Beside a column `X`, it would be CDS's flag on that."""
+        found = _EAZY_FLUX.fullmatch(column)
+        label = loose(found[1] or found[2]) if found else ""
+        is_flag = label in self._names and label != "z"
+        return label if label and "e" + label in self._marked and not is_flag else None
+
     def _beside(self, column: str, words: Sequence[str]) -> str | None:
         """For `hsc_g`, `hsc_g_mag` or `mag_hsc_g`: `hsc_g_err`, `e_hsc_g`, `magerr_hsc_g` and so on."""
-        name = loose(column)
-        if not name or (name in self._marked and not self.band_of(column)):
+        if not self._marked or not loose(column) or (loose(column) in self._marked and not self.band_of(column)):
             return None
-        own_kinds = [
-            kind for kind in _KINDS if name != kind and (name.startswith(kind) or name.endswith(kind))
-        ]
-        forms = [form for word in words for form in (name + word, word + name)]
-        for kind in own_kinds or _KINDS:
-            stem = name.removeprefix(kind).removesuffix(kind)
-            forms += [
-                form for word in words for form in (stem + kind + word, kind + word + stem, stem + word)
+        forms = []
+        for name in dict.fromkeys((loose(column), _without_unit(column))):
+            forms += [form for word in words for form in (name + word, word + name)]
+            own_kinds = [
+                kind for kind in _KINDS if name != kind and (name.startswith(kind) or name.endswith(kind))
             ]
+            for kind in own_kinds or _KINDS:
+                stem = name.removeprefix(kind).removesuffix(kind)
+                forms += [
+                    form for word in words for form in (stem + kind + word, kind + word + stem, stem + word)
+                ]
         return next((self._marked[form] for form in forms if form in self._marked), None)
 
     def _may_be_band(self, column: str) -> bool:
         if loose(column) == "z":
-            return among_magnitudes(self._table.columns)
+            return among_magnitudes(self._table.columns, "ugriyjhk")
         return not _NOT_PHOTOMETRY.fullmatch(loose(column))
 
-    def _unknown(self, columns: list[str]) -> AgndbError:
-        first, *others = columns
-        also = f" Also unknown: {', '.join(others[:12])}{', ...' * (len(others) > 12)}" if others else ""
-        return AgndbError(
-            f"{self._table.origin}: {first!r} has errors beside it, but is no known band. The nearest are "
-            f"{nearest_bands(first)}. Say --filter '{first}=NAME_OR_FILE' or --ignore '{first}', "
-            f"or list the bands with --map.{also}"
-        )
+
+def _stems(column: str) -> list[str]:
+    name = _without_unit(column)
+    bare = [name.removeprefix(kind).removesuffix(kind) or name for kind in _KINDS]
+    return list(dict.fromkeys([loose(column), name, *bare]))
+
+
+def _without_unit(column: str) -> str:
+    return loose(_UNIT_IN_NAME.sub("", column))
 
 
 def _identity(band: str) -> str:

@@ -1,18 +1,21 @@
 """Any table and its mapping, as the warehouse's rows. Every survey and format comes through here."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from agndb.errors import AgndbError
+from agndb.ingest.band_units import take_units
 from agndb.ingest.columns import recognise
+from agndb.ingest.conventions import with_arrays_split
 from agndb.ingest.extinction import galactic_ebv
-from agndb.ingest.mapping import ROW_NUMBER, TableMapping
+from agndb.ingest.mapping import ROW_NUMBER, UNANSWERED, TableMapping
 from agndb.ingest.photometry import band_reader
-from agndb.ingest.plausibility import check_units
+from agndb.ingest.plausibility import SOURCES_JUDGED, Doubt, check_units, colours_of, doubt_about
 from agndb.ingest.positions import with_joined_sexagesimal
+from agndb.ingest.questions import OpenQuestionsError, Question, draft_mapping
 from agndb.ingest.repeats import IdHashes
 from agndb.ingest.sources import source_ids, source_rows
 from agndb.ingest.tables import Table
@@ -43,10 +46,16 @@ class Catalog:
 
     def __init__(self, table: Table, mapping: TableMapping, survey: Survey | None = None) -> None:
         self.survey = survey
-        self.table = with_joined_sexagesimal(table)
+        self.table = with_joined_sexagesimal(table if survey else with_arrays_split(table))
         self.mapping = mapping
-        self.recognised = recognise(self.table, mapping)
-        self.readers = [band_reader(*each, self.table, mapping) for each in self.recognised.bands.items()]
+        self.recognised = recognise(self.table, mapping, by_convention=survey is None)
+        bands = self.recognised.bands
+        self._band_units, about_units = take_units(bands, self.table, mapping)
+        self.readers = [
+            band_reader(name, band, self._band_units, self.table, mapping)
+            for name, band in bands.items()
+            if band.filter != UNANSWERED
+        ]
         quantities = self.recognised.quantities
         in_file = {
             quantity: table.units[name] for quantity, name in quantities.items() if name in table.units
@@ -55,23 +64,34 @@ class Catalog:
         # Plate, MJD and fibre mean a spectrum only together, so any fewer are kept as they came.
         parts = {quantities.get(part) for part in ("plate", "mjd", "fiber")}
         used = set(self.recognised.columns) - (parts if None in parts else set())
+        if "sfd_ebv" not in mapping.columns and quantities.get("sfd_ebv", "").lower() != "sfd_ebv":
+            used.discard(quantities.get("sfd_ebv", ""))
         kept = [name for name in self.table.columns if name not in used]
         # DuckDB's names ignore case, so `imag` and `iMAG` cannot both keep theirs.
         self.extras = dict(zip(kept, unique_names(["source_id", *kept], str.lower)[1:], strict=True))
         """The name in the warehouse of each other column."""
         self.notes = [*table.notes, *([] if survey else self.recognised.notes)]
+        self._inputs = [*self.recognised.columns, *(name for name in self.recognised.flags if name not in self.extras)]
+        if questions := [*self.recognised.questions, *about_units]:
+            raise self._open(questions, None if about_units else self._first_doubt())
 
     def batches(self) -> Iterator[Batch]:
         """Refuses bad values as it meets them, and a repeated id after the last batch."""
         first_row, ids = 1, IdHashes()
+        judged: list[pl.DataFrame] = []
         with naming(self.table.origin):
-            for batch in self.table.typed_batches(list(self.extras), as_given=self.recognised.columns):
-                if not self.mapping.trust_units and first_row == 1:
-                    check_units(self.readers, batch)
+            for batch in self.table.typed_batches(list(self.extras), as_given=self._inputs):
+                if self.readers and not self.mapping.trust_units:
+                    columns = dict.fromkeys([*self._inputs, *self.recognised.flags])
+                    judged.append(_thinned(batch.select(named(columns)), SOURCES_JUDGED // (len(judged) + 1) + 20))
+                    if first_row == 1:
+                        self._refuse_implausible(judged[0])
                 normalised = self._normalised(batch, first_row)
                 ids.add(normalised.sources["source_id"])
                 yield normalised
                 first_row += batch.height
+            if len(judged) > 1:
+                self._refuse_implausible(pl.concat(judged))
         if self.survey and first_row == 1:
             raise AgndbError(f"{self.table.origin} has no source to ingest. Download it again.")
         if (repeat := ids.first_repeat(self._ids())) is not None:
@@ -85,19 +105,55 @@ class Catalog:
             for batch in self.table.batches([column]):
                 yield source_ids(batch[column].drop_nulls(), first_row=1)
 
+    def _refuse_implausible(self, rows: pl.DataFrame) -> None:
+        if doubt := self._doubt(rows):
+            raise self._open([], doubt)
+
+    def _doubt(self, rows: pl.DataFrame) -> Doubt | None:
+        check_units(self.readers, rows)
+        if not any(reader.unit.is_assumed for reader in self.readers):
+            return None
+        sources = self._sources(rows, {**self.recognised.quantities, "id": ROW_NUMBER}, 1)
+        photometry = [reader.rows(rows, sources) for reader in self.readers]
+        z = sources.get_column("z", default=pl.repeat(None, rows.height, eager=True))
+        return doubt_about(self.readers, colours_of(self.readers, photometry, z), self.table.origin)
+
+    def _first_doubt(self) -> Doubt | None:
+        """So that the user is asked everything at once. A guess that leads to a refusal is only a guess."""
+        try:
+            columns = [*self._inputs, *self.recognised.flags]
+            is_judged = self.readers and not self.mapping.trust_units
+            return self._doubt(_thinned(next(self.table.batches(columns)), SOURCES_JUDGED)) if is_judged else None
+        except AgndbError:
+            return None
+
+    def _open(self, questions: Sequence[Question], doubt: Doubt | None) -> OpenQuestionsError:
+        questions = [*questions, *([doubt.question] if doubt else [])]
+        bands = {}
+        for name, band in self.recognised.bands.items():
+            taken = self._band_units[band.measurements[0].column]
+            unit = (doubt.units if doubt else {}).get(name, taken.unit)
+            bands[name] = replace(band, unit=UNANSWERED if taken.is_open else unit.name)
+        return OpenQuestionsError(questions, draft_mapping(questions, self.mapping, self.recognised.quantities, bands))
+
+    def _sources(self, batch: pl.DataFrame, quantities: dict[str, str], first_row: int) -> pl.DataFrame:
+        sources = source_rows(batch, quantities, self._units, self.mapping.nulls, first_row)
+        return _with_ebv(sources, look_up=any(reader.extinction_per_ebv is not None for reader in self.readers))
+
     def _normalised(self, batch: pl.DataFrame, first_row: int) -> Batch:
-        sources = source_rows(batch, self.recognised.quantities, self._units, self.mapping.nulls, first_row)
-        corrects = bool(self.readers) and not self.mapping.dereddened
-        sources = _with_ebv(sources, look_up=corrects)
+        sources = self._sources(batch, self.recognised.quantities, first_row)
         ids = sources["source_id"]
-        ebv = sources["mw_ebv"] if corrects else None
-        photometry = [reader.rows(batch, ebv).with_columns(ids) for reader in self.readers]
+        photometry = [reader.rows(batch, sources).with_columns(ids) for reader in self.readers]
         extras = (
             batch.select(named(self.extras)).rename(self.extras).insert_column(0, ids)
             if self.extras
             else None
         )
         return Batch(sources, photometry, extras)
+
+
+def _thinned(rows: pl.DataFrame, most: int) -> pl.DataFrame:
+    return rows.gather_every(rows.height // most + 1)
 
 
 def _with_ebv(sources: pl.DataFrame, *, look_up: bool) -> pl.DataFrame:

@@ -2,24 +2,37 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
 
 from agndb.errors import AgndbError, nearest_names
+from agndb.ingest.band_choice import BandChoice
 from agndb.ingest.band_columns import BandColumns, among_magnitudes
 from agndb.ingest.bands import loose
+from agndb.ingest.conventions import NORTHERN_DEC_DEG, Program, program_of, survey_bands
+from agndb.ingest.extinction import SFD_RECALIBRATION, galactic_ebv
 from agndb.ingest.mapping import QUANTITIES, ROW_NUMBER, BandMapping, Measurement, TableMapping
-from agndb.ingest.tables import Table
+from agndb.ingest.positions import position
+from agndb.ingest.questions import Question, few
+from agndb.ingest.tables import Table, cells
+from agndb.ingest.values import measured
 
-_LIKE_A_POSITION = re.compile(r"(?i)(^|[\W_])(ra|dec|alpha|delta|glon|glat)(deg|j?2000|mean)?($|[\W_])")
+_LIKE_A_POSITION = re.compile(r"(?i)(^|[\W_])(ra|dec|glon|glat)(deg|j?2000|mean|stack)?($|[\W_])")
+_EBV_NAMES = ("ebv_sfd", "ebv", "ebv_mw", "ebv_gal", "gal_ebv")
+# A quantity that a column is only if the file gives it this unit.
+_BY_UNIT = {"distance_mpc": ("Mpc", ("distance", "dist", "dl", "lumdist")), "z": ("km/s", ("cz",))}
 
 
 @dataclass(frozen=True)
 class Recognised:
-    """A mapping checked against a table, with nothing left to recognise."""
+    """A mapping checked against a table. Where there are questions, it holds a guess for each."""
 
     quantities: dict[str, str]
     bands: dict[str, BandMapping]
     notes: list[str]
+    questions: list[Question] = field(default_factory=list)
 
     @property
     def columns(self) -> list[str]:
@@ -27,6 +40,10 @@ class Recognised:
         return list(
             dict.fromkeys([*(name for name in self.quantities.values() if name != ROW_NUMBER), *of_bands])
         )
+
+    @property
+    def flags(self) -> list[str]:
+        return [each.flag for band in self.bands.values() for each in band.measurements if each.flag]
 
 
 def find_column(columns: Sequence[str], *names: str) -> str | None:
@@ -53,40 +70,45 @@ def require_column(table: Table, *names: str) -> str:
     raise AgndbError(f"{table.origin} has no column {names[0]!r}. The nearest are {nearest}.")
 
 
-def recognise(table: Table, mapping: TableMapping) -> Recognised:
+def recognise(table: Table, mapping: TableMapping, *, by_convention: bool = True) -> Recognised:
+    """Without `by_convention`, nothing is taken from what surveys and programs usually write."""
     names = BandColumns(table, mapping.filters)
     quantities = {
         quantity: name if name == ROW_NUMBER else require_column(table, name)
         for quantity, name in mapping.columns.items()
         if name
     }
-    bands = {name: _checked_band(table, band, names) for name, band in (mapping.bands or {}).items()}
-    taken = {
-        *Recognised(quantities, bands, []).columns,
-        *(require_column(table, name) for name in mapping.ignore),
-    }
-    candidates = [column for column in table.columns if column not in taken and not names.band_of(column)]
-    notes = []
-    for quantity, other_names in QUANTITIES.items():
-        if quantity not in mapping.columns and (
-            column := _find_quantity(table, candidates, quantity, other_names)
-        ):
-            quantities[quantity] = column
-            if loose(column)[:2] != loose(quantity)[:2]:
-                notes.append(f"The column {column} is taken as {quantity}.")
-    if "id" not in quantities:
-        raise _missing(table, "id")
-    _require_whole_position(table, mapping, quantities, candidates)
+    has_positions = any(_LIKE_A_POSITION.search(name) for name in table.columns)
+    program = program_of(table, has_positions=has_positions) if by_convention else Program()
+    choice = BandChoice(table, names, survey_bands(table) if by_convention else [], program)
+    for name, band in (mapping.bands or {}).items():
+        choice.take_stated(name, _checked_band(table, band, names))
+    found = Recognised(quantities, choice.bands, choice.notes, choice.questions)
+    taken = {*found.columns, *(require_column(table, name) for name in mapping.ignore)}
+    of_surveys = {band.measurements[0].column for _, band in choice.of_surveys}
+    free = [name for name in table.columns if name not in taken and name not in of_surveys]
+    _find_quantities(table, mapping, found, [name for name in free if not names.band_of(name)], program)
     if "z" in quantities and "redshift_err" not in {*quantities, *mapping.columns}:
         beside = names.measurement(quantities["z"]).error
-        quantities |= {"redshift_err": beside} if beside and beside not in taken else {}
+        is_error = beside and beside not in taken and "var" not in beside.lower()
+        quantities |= {"redshift_err": beside} if beside and is_error else {}
 
-    unclaimed = names.measurements(excluding=taken | set(quantities.values()))
+    taken |= set(quantities.values())
     if mapping.bands is None:
-        bands = names.bands_of(unclaimed)
-    elif unclaimed:
-        notes.append(f"Not in the mapping, so not bands: {', '.join(each.column for each in unclaimed)}.")
-    return Recognised(quantities, names.with_filters(bands), notes)
+        choice.take_recognised(excluding=taken)
+    elif unclaimed := names.measurements(excluding=taken):
+        found.notes.append(f"Not in the mapping, so not bands: {few(each.column for each in unclaimed)}.")
+    found = replace(found, bands=names.with_filters(choice.bands))
+    with cells.naming(table.origin):
+        _choose_telescopes(table, mapping, found)
+        if any(is_corrected(band, mapping) for band in found.bands.values()) and by_convention:
+            _find_ebv(table, mapping, found, [name for name in free if name not in taken])
+    return found
+
+
+def is_corrected(band: BandMapping, mapping: TableMapping) -> bool:
+    """Whether agndb is to correct the band for Galactic extinction."""
+    return not (band.convention.dereddened if mapping.dereddened is None else mapping.dereddened)
 
 
 def _require_header(table: Table) -> None:
@@ -97,39 +119,124 @@ def _require_header(table: Table) -> None:
         )
 
 
-def _require_whole_position(
-    table: Table, mapping: TableMapping, quantities: dict[str, str], candidates: list[str]
+def _find_quantities(
+    table: Table, mapping: TableMapping, found: Recognised, columns: list[str], program: Program
 ) -> None:
-    """A table may have no positions, but not half of one, nor one that was overlooked."""
-    absent = [axis for axis in ("ra", "dec") if axis not in quantities]
-    if len(absent) == 1:
-        raise _missing(table, absent[0])
-    similar = [name for name in candidates if _LIKE_A_POSITION.search(name) and name not in quantities.values()]
-    if absent and len(similar) > 1 and "ra" not in mapping.columns:
-        raise AgndbError(
-            f"{table.origin} has no column for ra and dec, but it has {', '.join(similar[:8])}. Name them "
-            "with --column ra=COLUMN --column dec=COLUMN, or go without positions with --column ra=."
+    wanted = {loose(name) for quantity, names in QUANTITIES.items() for name in (quantity, *names)}
+    named = [name for name in columns if loose(name) in wanted]
+    for quantity, other_names in QUANTITIES.items():
+        if quantity in mapping.columns:
+            continue
+        column = _find_redshift(table, found, named) if quantity == "z" else find_column(named, quantity, *other_names)
+        if not column and quantity in _BY_UNIT:
+            unit, names = _BY_UNIT[quantity]
+            column = find_column([name for name in columns if loose(table.units.get(name, "")) == loose(unit)], *names)
+        if column := column or program.columns.get(quantity):
+            found.quantities[quantity] = column
+            if loose(column)[:2] != loose(quantity)[:2]:
+                found.notes.append(f"The column {column} is taken as {quantity}.")
+    if "id" not in found.quantities:
+        _require_header(table)
+        found.quantities["id"] = ROW_NUMBER
+        text = (
+            f"{table.origin} has no column for id. Name it with --column id=COLUMN, or number the rows with "
+            f"--column 'id={ROW_NUMBER}'. Its columns are: {few(table.columns)}."
         )
+        found.questions.append(Question(text, [ROW_NUMBER]))
+    _ask_about_position(table, mapping, found, columns)
 
 
-def _missing(table: Table, quantity: str) -> AgndbError:
-    _require_header(table)
-    alternative = f", or number the rows with --column 'id={ROW_NUMBER}'" if quantity == "id" else ""
-    return AgndbError(
-        f"{table.origin} has no column for {quantity}. Name it with --column {quantity}=COLUMN{alternative}. "
-        f"Its columns are: {', '.join(table.columns[:12])}{', ...' * (len(table.columns) > 12)}"
-    )
-
-
-def _find_quantity(table: Table, columns: list[str], quantity: str, other_names: Sequence[str]) -> str | None:
-    if quantity == "z" and (z := find_column(columns, "z")) and among_magnitudes(table.columns):
-        if redshift := find_column(columns, *other_names):
-            return redshift
-        raise AgndbError(
+def _find_redshift(table: Table, found: Recognised, columns: list[str]) -> str | None:
+    z = find_column(columns, "z")
+    if z and not among_magnitudes(table.columns, "ugriyjhk"):
+        return z
+    if redshift := find_column(columns, *QUANTITIES["z"]):
+        return redshift
+    if z and among_magnitudes(table.columns):
+        text = (
             f"Is {z!r} in {table.origin} the redshift, or a magnitude like g, r and i beside it? "
             f"Say --column z={z} for the redshift, or --filter {z}=sdss_z (or another filter) for the band."
         )
-    return find_column(columns, quantity, *other_names)
+        found.questions.append(Question(text, [z]))
+        return None if BandColumns(table, {}).measurement(z).error else z
+    return z
+
+
+def _ask_about_position(table: Table, mapping: TableMapping, found: Recognised, columns: list[str]) -> None:
+    """A table may have no positions, but not half of one, nor one that was overlooked."""
+    absent = [axis for axis in ("ra", "dec") if axis not in found.quantities]
+    if not absent or "" in (mapping.columns.get("ra"), mapping.columns.get("dec")):
+        return
+    similar = [name for name in columns if _LIKE_A_POSITION.search(name) and name not in found.quantities.values()]
+    if len(absent) == 2 and len(similar) < 2:
+        return
+    guesses = {axis: name for axis in absent for name in reversed(similar) if axis in re.findall("ra|dec", name.lower())[-1:]}
+    found.quantities.update(guesses)
+    options = " ".join(f"--column {axis}=COLUMN" for axis in absent)
+    text = (
+        f"{table.origin} has no column for {' or '.join(absent)}. Say {options}, or go without positions with "
+        f"--column ra=. Its columns include: {few(similar or table.columns)}."
+    )
+    found.questions.append(Question(text, list(guesses.values())))
+
+
+def _positions(table: Table, mapping: TableMapping, found: Recognised, batch: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+    ra, dec = found.quantities["ra"], found.quantities["dec"]
+    units = (mapping.units.get(axis) or table.units.get(found.quantities[axis]) for axis in ("ra", "dec"))
+    return position(batch[ra], batch[dec], next(units), next(units), mapping.nulls)
+
+
+def _choose_telescopes(table: Table, mapping: TableMapping, found: Recognised) -> None:
+    """Of a survey's northern and southern filters, keep those in which some source lies."""
+    sided = {name: band for name, band in found.bands.items() if band.convention.is_northern is not None}
+    if not sided:
+        return
+    sides = set()
+    if {"ra", "dec"} <= set(found.quantities):
+        for batch in table.batches([found.quantities["ra"], found.quantities["dec"]]):
+            sides |= set((_positions(table, mapping, found, batch)[1] > NORTHERN_DEC_DEG).drop_nulls().unique())
+    else:
+        columns = list(dict.fromkeys(band.measurements[0].column for band in sided.values()))
+        text = (
+            f"{table.origin} has no positions to tell whether {few(columns)} are DECam's, or BASS's and MzLS's "
+            f"in the north. Say --filter '{columns[0]}=decam_g' and so on."
+        )
+        found.questions.append(Question(text, columns))
+    for name, band in sided.items():
+        if band.convention.is_northern not in (sides or {False}):
+            del found.bands[name]
+        elif len(sides) < 2:
+            found.bands[name] = replace(band, convention=replace(band.convention, is_northern=None))
+
+
+def _find_ebv(table: Table, mapping: TableMapping, found: Recognised, columns: list[str]) -> None:
+    """A column `EBV` may be the Milky Way's or the source's own. The dust map tells which."""
+    if {"mw_ebv", "sfd_ebv"} & {*found.quantities, *mapping.columns}:
+        return
+    if (column := find_column(columns, *_EBV_NAMES)) is None:
+        return
+    has_positions = {"ra", "dec"} <= set(found.quantities)
+    batch = next(table.batches([column, *(found.quantities[axis] for axis in ("ra", "dec") if has_positions)]))
+    batch = batch.gather_every(batch.height // 1000 + 1)
+    given = measured(batch[column], mapping.nulls).to_numpy()
+    mapped = np.full(batch.height, np.nan)
+    if has_positions:
+        ra, dec = _positions(table, mapping, found, batch)
+        mapped = galactic_ebv(ra.to_numpy(), dec.to_numpy())[0] / SFD_RECALIBRATION
+    if not np.isfinite(given).any():
+        return
+    is_near = np.abs(given - mapped) < 0.01 + 0.4 * mapped
+    if is_near.sum() > 0.7 * np.isfinite(given).sum():
+        found.quantities["sfd_ebv"] = column
+        found.notes.append(f"The column {column} agrees with the dust map, and is taken as Schlegel et al.'s E(B-V).")
+        return
+    found.quantities["mw_ebv"] = column
+    evidence = "It disagrees with the dust map" if has_positions else "There are no positions to check it"
+    text = (
+        f"Is {column!r} in {table.origin} the Milky Way's E(B-V)? {evidence}. Say --column 'mw_ebv={column}' "
+        f"to correct the photometry by it, --ignore '{column}', or --dereddened."
+    )
+    found.questions.append(Question(text, [column]))
 
 
 def _checked_band(table: Table, band: BandMapping, names: BandColumns) -> BandMapping:
@@ -149,6 +256,7 @@ def _checked_band(table: Table, band: BandMapping, names: BandColumns) -> BandMa
                 spelled(stated.error) or beside.error,
                 spelled(stated.limit) or beside.limit,
                 (spelled(sigma) if isinstance(sigma, str) else sigma) or beside.limit_sigma,
+                spelled(stated.flag),
             )
         )
     return replace(band, measurements=measurements)

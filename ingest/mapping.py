@@ -12,11 +12,15 @@ from agndb.errors import AgndbError, nearest_names
 
 # Each quantity, and the other names by which a plain table's column is recognised as it.
 QUANTITIES: dict[str, tuple[str, ...]] = {
-    "id": ("source_id", "object_id", "objid", "name", "xid", "target_id"),
-    "ra": ("raj2000", "radeg", "ra2000", "ra_icrs", "alpha_j2000", "right_ascension"),
+    "id": (
+        *("source_id", "object_id", "ls_id", "objid", "name", "xid", "target_id", "designation", "desig"),
+        *("source_name", "objname", "object", "sdss_name", "specobjid", "unwise_objid", "allwise", "2mass"),
+        *("ulas", "number"),
+    ),
+    "ra": ("raj2000", "radeg", "ra2000", "ra_icrs", "alpha_j2000", "right_ascension", "ramean", "target_ra"),
     "dec": (
         *("dej2000", "decj2000", "dedeg", "decdeg", "dec2000", "decl2000"),
-        *("de_icrs", "delta_j2000", "decl", "de", "declination"),
+        *("de_icrs", "delta_j2000", "decl", "de", "declination", "decmean", "target_dec"),
     ),
     "z": ("redshift", "zspec", "specz", "zsp"),
     "redshift_err": (),
@@ -41,6 +45,7 @@ QUANTITIES: dict[str, tuple[str, ...]] = {
 }
 ROW_NUMBER = "#"
 """Stands for the `id` column of a table that has none."""
+UNANSWERED = "?"
 
 _NUMBER = (int, float)
 _TOP_KEYS: dict[str, Any] = {
@@ -48,10 +53,11 @@ _TOP_KEYS: dict[str, Any] = {
     **dict.fromkeys(("nulls", "ignore"), list),
     **dict.fromkeys(("dereddened", "trust_units"), bool),
     "unit": str,
-    "limit_sigma": _NUMBER,
+    **dict.fromkeys(("limit_sigma", "zero_point"), _NUMBER),
 }
+_COLUMN_KEYS = ("column", "error", "limit", "flag")
 _BAND_KEYS: dict[str, Any] = {
-    **dict.fromkeys(("column", "error", "limit"), (str, list)),
+    **dict.fromkeys(_COLUMN_KEYS, (str, list)),
     **dict.fromkeys(("unit", "filter"), str),
     "limit_sigma": (*_NUMBER, str),
     "ab_offset": _NUMBER,
@@ -69,12 +75,38 @@ class Measurement:
     """A column that is true where the value is an upper limit on the flux."""
     limit_sigma: str | float | None = None
     """At how many sigma the limits stand, or a column that says so."""
+    flag: str | None = None
+    """A column that is not 0 where the value is not to be used."""
 
     @property
     def columns(self) -> list[str]:
+        """Without the flag, which is kept among the table's other columns."""
         return [
             each for each in (self.column, self.error, self.limit, self.limit_sigma) if isinstance(each, str)
         ]
+
+
+@dataclass(frozen=True)
+class Convention:
+    """How a survey or a program writes a band, where its files do not say."""
+
+    name: str = ""
+    unit: str | None = None
+    is_program: bool = False
+    """A survey's unit is a fact about its columns. A program's is only usual, and an option overrides it."""
+    dereddened: bool = False
+    bare_limit_sigma: float | None = None
+    """A value without an error is an upper limit, at this many sigma."""
+    negative_error_is_limit: bool = False
+    missing_below: float | None = None
+    softening: float | None = None
+    """b of asinh magnitudes (Lupton et al. 1999)."""
+    ab_offset: float = 0.0
+    """How far the survey's magnitudes are from truly AB."""
+    bad_flag_pattern: str | None = None
+    """What a flag looks like where the value is not to be used, if not simply other than 0."""
+    is_northern: bool | None = None
+    """On which side of a survey's divide in declination the band was observed; None for both."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +119,9 @@ class BandMapping:
     """Added to magnitudes to make them AB, in place of the offset that follows from the unit."""
     psf_mag: str | None = None
     cmodel_mag: str | None = None
+    convention: Convention = Convention()
+    is_recognised: bool = False
+    """Whether the column was found by its name, and not named by the user."""
 
 
 @dataclass(frozen=True)
@@ -100,10 +135,13 @@ class TableMapping:
     """If given, these are all the bands."""
     filters: Mapping[str, str] = field(default_factory=dict)
     unit: str | None = None
+    band_units: Mapping[str, str] = field(default_factory=dict)
+    """Units by band, by column, or by the first word of several bands' names."""
     nulls: Sequence[float] = ()
     ignore: Sequence[str] = ()
     limit_sigma: float | None = None
-    dereddened: bool = False
+    dereddened: bool | None = None
+    """None leaves it to each band's convention."""
     trust_units: bool = False
 
     def __post_init__(self) -> None:
@@ -129,14 +167,22 @@ def mapping_of(settings: Mapping[str, Any], folder: Path) -> TableMapping:
     if "bands" in settings:
         _require_items(settings["bands"].values(), dict, "bands")
         settings["bands"] = {name: _band_of(name, keys, folder) for name, keys in settings["bands"].items()}
+    settings["unit"] = one_unit(settings.get("unit"), settings.pop("zero_point", None))
     return TableMapping(**settings)
+
+
+def one_unit(unit: str | None, zero_point: float | None) -> str | None:
+    """A zero point is another way to give the unit of fluxes."""
+    if unit and zero_point is not None:
+        raise AgndbError(f"Give the unit {unit} or a zero point, not both.")
+    return unit if zero_point is None else f"zero point {zero_point:g}"
 
 
 def _band_of(name: str, keys: Mapping[str, Any], folder: Path) -> BandMapping:
     keys = {"column": name, **_checked(keys, _BAND_KEYS)}
     lists = {
         key: [keys[key]] if isinstance(keys[key], str) else keys[key]
-        for key in ("column", "error", "limit")
+        for key in _COLUMN_KEYS
         if key in keys
     }
     for key, names in lists.items():
@@ -148,6 +194,8 @@ def _band_of(name: str, keys: Mapping[str, Any], folder: Path) -> BandMapping:
         for names in zip(*lists.values(), strict=True)
     ]
     curve = keys.get("filter")
+    if UNANSWERED in (curve, keys.get("unit")):
+        raise AgndbError(f"band {name} still has a '{UNANSWERED}'. Answer it, or delete the band's line.")
     if curve and (folder / curve).is_file():
         curve = str(folder / curve)
     return BandMapping(measurements, keys.get("unit"), curve, keys.get("ab_offset"))

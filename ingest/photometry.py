@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from agndb.errors import AgndbError
+from agndb.ingest.band_units import TakenUnit, error_power, error_ujy
 from agndb.ingest.bands import Band, ab_minus_vega_mag, load_band
+from agndb.ingest.columns import is_corrected
+from agndb.ingest.conventions import NORTHERN_DEC_DEG
 from agndb.ingest.extinction import band_extinction_per_ebv
 from agndb.ingest.mapping import BandMapping, Measurement, TableMapping
 from agndb.ingest.tables import Table, cells
-from agndb.ingest.units import AB_ZERO_POINT_UJY, BandUnit, band_unit
+from agndb.ingest.units import AB_ZERO_POINT_UJY
 from agndb.ingest.values import is_about, measured, without
 
 FLUX_ERROR_PER_MAG = 0.4 * math.log(10)
@@ -21,6 +24,8 @@ _MAGNITUDE_SENTINELS = (0, -1, -9, -9.9, -9.99, -9.999)
 _NO_MAGNITUDE_FROM = 90  # 99, 99.99, 999 and so on.
 _POSSIBLE_MAGNITUDES = (-2, 50)
 _NO_MAGNITUDE_ERROR_FROM = 9.98  # 9.99, 9.999 and 99; as a measurement, such an error would say nothing.
+_NO_FLUX_ERROR_FROM = 9e9  # 9.9e9 and 9.9e99 stand beside a flux of 0 where a band has no data.
+_MAGGY_UJY = 10 ** (0.4 * AB_ZERO_POINT_UJY)
 
 
 @dataclass(frozen=True)
@@ -38,8 +43,10 @@ class BandReader:
     columns: BandMapping
     ujy_per_unit: dict[str, float | None]
     """For each column of values or errors; None for magnitudes."""
+    unit: TakenUnit
     ab_offset_mag: float
-    extinction_per_ebv: float
+    extinction_per_ebv: float | None
+    """None for a band that is already dereddened."""
     nulls: Sequence[float]
     limit_sigma: float | None
 
@@ -57,18 +64,31 @@ class BandReader:
         error = (
             measured(batch[measurement.error], self.nulls) if measurement.error else value.clear(len(value))
         )
+        convention = self.columns.convention
+        if convention.missing_below is not None:
+            value = without(value, (value < convention.missing_below) | (error < convention.missing_below))
+        if convention.negative_error_is_limit and not is_magnitude:
+            is_limit |= (error < 0).fill_null(False)
+            error = error.abs()
         error = without(error, error <= 0)
+        if (power := error_power(measurement.error)) != 1:
+            error = error**power
+        if measurement.flag:
+            value = without(value, cells.is_flagged(batch[measurement.flag], convention.bad_flag_pattern))
         if is_magnitude:
             value = measured(without(value, value.abs() >= _NO_MAGNITUDE_FROM), _MAGNITUDE_SENTINELS)
             error = without(error, error >= _NO_MAGNITUDE_ERROR_FROM)
         else:
             # 0 and 99 are fluxes like any other, as long as they have an error of their own.
             is_bare = error.is_null() | (is_about(value, 99) & is_about(error, 99))
-            value = without(value, is_bare & ((value == 0) | (is_about(value, 99) & ~is_limit)))
+            is_code = is_bare & ((value == 0) | (is_about(value, 99) & ~is_limit))
+            value = without(value, is_code | (error >= _NO_FLUX_ERROR_FROM).fill_null(False) & (error >= value))
+        if convention.bare_limit_sigma:
+            is_limit |= error.is_null()
         return Reading(value, error, is_limit)
 
-    def rows(self, batch: pl.DataFrame, ebv: pl.Series | None) -> pl.DataFrame:
-        """The band's rows of `photometry`, one for each of the batch, corrected for `ebv` if it is given."""
+    def rows(self, batch: pl.DataFrame, sources: pl.DataFrame) -> pl.DataFrame:
+        """The band's rows of `photometry`, one for each of the batch and of its rows of `sources`."""
         fluxes, *alternatives = (
             self._fluxes(batch, measurement) for measurement in self.columns.measurements
         )
@@ -77,6 +97,9 @@ class BandReader:
                 fluxes["error"].is_null() & other["error"].is_not_null() & other["flux"].is_not_null()
             )
             fluxes = pl.DataFrame(other[name].zip_with(is_better, fluxes[name]) for name in fluxes.columns)
+        if (is_northern := self.columns.convention.is_northern) is not None:
+            is_elsewhere = (sources["dec"] > NORTHERN_DEC_DEG).fill_null(False) != is_northern
+            fluxes = fluxes.with_columns(without(fluxes["flux"], is_elsewhere))
         flux, error = pl.col("flux"), pl.col("error")
         status = (
             pl.when(flux.is_null()).then(pl.lit("not_observed"))
@@ -84,7 +107,7 @@ class BandReader:
             .when("is_limit").then(pl.lit("upper_limit"))
             .otherwise(pl.lit("detected"))
         )  # fmt: skip
-        extinction = pl.lit(0.0) if ebv is None else pl.lit(ebv * self.extinction_per_ebv)
+        extinction = pl.lit(0.0 if self.extinction_per_ebv is None else sources["mw_ebv"] * self.extinction_per_ebv)
         gain = 10 ** (0.4 * extinction.fill_null(0))
 
         def shape(column: str | None) -> pl.Expr:
@@ -105,13 +128,19 @@ class BandReader:
 
     def _fluxes(self, batch: pl.DataFrame, measurement: Measurement) -> pl.DataFrame:
         reading = self.read(batch, measurement)
+        scale = 10 ** (-0.4 * self.ab_offset_mag)
         if ujy := self.ujy_per_unit[measurement.column]:
-            flux = reading.value * ujy
+            flux = reading.value * (ujy * scale)
+            steepness = flux.abs()
         else:
             magnitude = without(reading.value, ~reading.value.is_between(*_POSSIBLE_MAGNITUDES))
-            flux = 10 ** (-0.4 * (magnitude + self.ab_offset_mag - AB_ZERO_POINT_UJY))
+            flux = steepness = 10 ** (-0.4 * (magnitude + self.ab_offset_mag - AB_ZERO_POINT_UJY))
+            if self.unit.softening:
+                # An asinh magnitude's flux is f - b^2 / f, where f is an ordinary magnitude's.
+                bend = (self.unit.softening * _MAGGY_UJY * scale) ** 2 / flux
+                flux, steepness = flux - bend, flux + bend
         error_ujy = self.ujy_per_unit.get(measurement.error or "")
-        error = reading.error * error_ujy if error_ujy else reading.error * FLUX_ERROR_PER_MAG * flux.abs()
+        error = reading.error * (error_ujy * scale) if error_ujy else reading.error * FLUX_ERROR_PER_MAG * steepness
         is_limit = reading.is_limit & flux.is_not_null()
         if is_limit.any():
             error = self._limit_errors(batch, measurement, flux, error, is_limit).zip_with(is_limit, error)
@@ -131,7 +160,11 @@ class BandReader:
         level = without(level, level <= 0)
         if default := (None if isinstance(stated, str) else stated) or self.limit_sigma:
             level = level.fill_null(default)
+        if bare_level := self.columns.convention.bare_limit_sigma:
+            level = level.set(error.is_null(), bare_level)
         sigma = (flux / level).fill_null(error)
+        if self.columns.convention.negative_error_is_limit:
+            sigma = error.fill_null(sigma)
         column = batch[measurement.column]
         cells.refuse_any(
             column, is_limit & sigma.is_null(), "is an upper limit of unknown sigma level. Give --limit-sigma"
@@ -140,43 +173,31 @@ class BandReader:
         return sigma
 
 
-def band_reader(name: str, columns: BandMapping, table: Table, mapping: TableMapping) -> BandReader:
+def band_reader(
+    name: str, columns: BandMapping, units: Mapping[str, TakenUnit], table: Table, mapping: TableMapping
+) -> BandReader:
+    """`units` has the unit of each column of values."""
     band = load_band(name, columns.filter)
-    units = {each.column: _unit_of(each.column, columns, table, mapping) for each in columns.measurements}
-    ujy_per_unit = {column: unit.ujy for column, unit in units.items()}
-    for each in columns.measurements:
+    taken = [units[each.column] for each in columns.measurements]
+    ujy_per_unit = {}
+    for each, unit in zip(columns.measurements, taken, strict=True):
+        ujy_per_unit[each.column] = unit.unit.ujy
         if each.error:
-            own_unit = None if columns.unit else table.units.get(each.error)
-            ujy_per_unit[each.error] = band_unit(own_unit).ujy if own_unit else ujy_per_unit[each.column]
-    systems = {unit.system == "Vega" for unit in units.values() if unit.ujy is None}
-    if len(systems) > 1:
+            ujy_per_unit[each.error] = error_ujy(each, unit, table)
+    if len({each.unit.system == "Vega" for each in taken}) > 1:
         raise AgndbError(f"The columns of {name} in {table.origin} mix AB and Vega magnitudes.")
     if (offset := columns.ab_offset) is None:
-        offset = ab_minus_vega_mag(band) if True in systems else 0.0
+        offset = ab_minus_vega_mag(band) if taken[0].unit.system == "Vega" else taken[0].ab_offset_mag
     elif any(ujy_per_unit.values()):
         raise AgndbError(f"The mapping gives {name} an ab_offset, but its values are fluxes.")
     extinction = band_extinction_per_ebv(band.wavelength_aa, band.transmission)
-    return BandReader(band, columns, ujy_per_unit, offset, extinction, mapping.nulls, mapping.limit_sigma)
-
-
-def _unit_of(column: str, columns: BandMapping, table: Table, mapping: TableMapping) -> BandUnit:
-    """The band's own unit in the mapping; else the file's and the option's, which must agree; else AB."""
-    if columns.unit:
-        return band_unit(columns.unit)
-    try:
-        in_file = band_unit(table.units[column]) if column in table.units else None
-    except AgndbError as error:
-        raise AgndbError(
-            f"{table.origin}, column {column!r}: {error} The band's unit in --map overrides it."
-        ) from error
-    if mapping.unit is None:
-        if in_file is None and "flux" in column.lower():
-            raise AgndbError(f"{table.origin} gives no unit for the fluxes in {column!r}. Give --unit.")
-        return in_file or BandUnit()
-    option = band_unit(mapping.unit)
-    if in_file and in_file.contradicts(option):
-        raise AgndbError(
-            f"{table.origin} gives {column!r} in {table.units[column]}, but --unit says {mapping.unit}. "
-            "Leave --unit out, or give the band its own unit with --map."
-        )
-    return in_file if in_file and in_file.system else option
+    return BandReader(
+        band,
+        columns,
+        ujy_per_unit,
+        taken[0],
+        offset,
+        extinction if is_corrected(columns, mapping) else None,
+        mapping.nulls,
+        mapping.limit_sigma,
+    )

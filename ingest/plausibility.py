@@ -1,13 +1,23 @@
-"""Catching fluxes that were taken for magnitudes, and the reverse."""
+"""Catching a unit or magnitude system that was taken wrongly, by the values and by the colours."""
 
+import shlex
 from collections.abc import Sequence
+from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
-from agndb.ingest.photometry import BandReader, Reading
+from agndb.ingest.band_columns import is_our_name
+from agndb.ingest.band_units import BY_DEFAULT
+from agndb.ingest.bands import known_band, published_vega_offset_mag
+from agndb.ingest.colours import Colours
+from agndb.ingest.photometry import FLUX_ERROR_PER_MAG, BandReader, Reading
+from agndb.ingest.questions import Question, few
 from agndb.ingest.tables.cells import CellError
+from agndb.ingest.units import AB_ZERO_POINT_UJY, BandUnit
 from agndb.ingest.values import share
 
+SOURCES_JUDGED = 4000
 _USUAL_MAGNITUDES = (5, 35)
 _MAX_SHARE_UNUSUAL = 0.1
 _MAX_MEDIAN_ERROR_MAG = 1.5
@@ -17,6 +27,18 @@ _LIKE_MAGNITUDES = (10, 32)
 _LIKE_MAGNITUDES_SIGNAL_TO_NOISE = 40
 _FEWEST_TO_JUDGE = 5
 _OVERRIDE = "If the unit is right, add --trust-units."
+_LEAST_SIGNAL_TO_NOISE = 1  # A cut any higher would hide fluxes taken for magnitudes with large errors.
+_BROAD_BAND = 0.06
+_OFTEN_VEGA_FROM_AA = 9500
+_UNIT_STEP = 1000
+_EVIDENCE_FOR_A_FLUX_UNIT = 2
+
+
+@dataclass(frozen=True)
+class Doubt:
+    question: Question
+    units: dict[str, BandUnit]
+    """The likelier unit of each band in doubt."""
 
 
 def check_units(readers: Sequence[BandReader], batch: pl.DataFrame) -> None:
@@ -31,6 +53,144 @@ def check_units(readers: Sequence[BandReader], batch: pl.DataFrame) -> None:
                 _check_magnitudes(measurement.column, reading)
     if fluxes:
         _check_unlike_magnitudes(fluxes)
+
+
+def colours_of(readers: Sequence[BandReader], rows: Sequence[pl.DataFrame], z: pl.Series) -> Colours:
+    """`rows` has each band's rows of `photometry`, for the same sources."""
+    flux, error = (np.column_stack([each[name] for each in rows]) for name in ("flux_ujy", "flux_err_ujy"))
+    is_detected = np.column_stack([each["status"] == "detected" for each in rows])
+    is_broad = np.array([reader.band.relative_width > _BROAD_BAND for reader in readers])
+    flux = np.where(is_detected & is_broad & (flux > _LEAST_SIGNAL_TO_NOISE * error), flux, np.nan)
+    return Colours(
+        AB_ZERO_POINT_UJY - 2.5 * np.log10(flux),
+        error / flux / FLUX_ERROR_PER_MAG,
+        z.cast(pl.Float64).to_numpy(),
+        np.array([reader.band.mean_wavelength_aa / 1e4 for reader in readers]),
+        [_survey_of(reader) for reader in readers],
+    )
+
+
+def doubt_about(readers: Sequence[BandReader], colours: Colours, origin: str) -> Doubt | None:
+    """What the colours have to say against the units that were only assumed."""
+    return (
+        _doubt_about_systems(readers, colours, origin)
+        or _doubt_about_flux_units(readers, colours, origin)
+        or _doubt_about_any_unit(readers, colours, origin)
+    )
+
+
+def _doubt_about_systems(readers: Sequence[BandReader], colours: Colours, origin: str) -> Doubt | None:
+    shifts = np.array([_shift_to_other_system(reader) for reader in readers])
+    chosen, evidence = _best_shifted(readers, colours, [shifts])
+    if evidence > 1:
+        reason = "The table's colours say that"
+    else:
+        # A name such as W1 or J_2mass is as often Vega as AB, so here the colours must speak for AB.
+        shifts *= [_is_system_open(reader) for reader in readers]
+        chosen, evidence = _best_shifted(readers, colours, [shifts])
+        if not shifts.any() or evidence < -1:
+            return None
+        chosen = chosen if evidence > 0 else shifts
+        reason = "The table's colours cannot tell, but perhaps"
+    units = {
+        reader.band.name: BandUnit(reader.unit.unit.ujy, "Vega" if shift > 0 else "AB")
+        for reader, shift in zip(readers, chosen, strict=True)
+        if shift
+    }
+    return _doubt(readers, units, origin, reason)
+
+
+def _doubt_about_flux_units(readers: Sequence[BandReader], colours: Colours, origin: str) -> Doubt | None:
+    step_mag = 2.5 * np.log10(_UNIT_STEP)
+    shifts = np.array([step_mag * bool(each.unit.is_assumed and each.unit.unit.ujy) for each in readers])
+    chosen, evidence = _best_shifted(readers, colours, [shifts, -shifts], by_band=False)
+    if evidence <= _EVIDENCE_FOR_A_FLUX_UNIT:
+        return None
+    units = {
+        reader.band.name: BandUnit((reader.unit.unit.ujy or 1) * 10 ** (-0.4 * shift))
+        for reader, shift in zip(readers, chosen, strict=True)
+        if shift
+    }
+    return _doubt(readers, units, origin, "The table's colours jump a thousandfold between surveys. Perhaps")
+
+
+def _doubt_about_any_unit(readers: Sequence[BandReader], colours: Colours, origin: str) -> Doubt | None:
+    if not any(reader.unit.is_assumed for reader in readers) or not (found := colours.bluer_than_stars()):
+        return None
+    blue, red = readers[found[0]], readers[found[1]]
+    if not blue.unit.is_assumed and not red.unit.is_assumed:
+        return None
+    taken = " and ".join(dict.fromkeys(each.unit.unit.name for each in (blue, red)))
+    are_magnitudes = blue.unit.reason == red.unit.reason == BY_DEFAULT
+    text = (
+        f"{origin}: taken as {taken}, {blue.band.name} - {red.band.name} is {found[2]:.1f} mag, far bluer than any "
+        f"star. {'If these are fluxes, give --unit, such as --unit uJy.' if are_magnitudes else 'Check --unit.'} {_OVERRIDE}"
+    )
+    in_doubt = [each for each in readers if each.unit.reason == BY_DEFAULT] if are_magnitudes else [blue, red]
+    units = {each.band.name: BandUnit(1.0) for each in in_doubt if are_magnitudes}
+    return Doubt(Question(text, [each.columns.measurements[0].column for each in in_doubt]), units)
+
+
+def _best_shifted(
+    readers: Sequence[BandReader], colours: Colours, options: Sequence[np.ndarray], *, by_band: bool = True
+) -> tuple[np.ndarray, float]:
+    """The best of shifting whole surveys, or single bands, by one of the options; and its evidence."""
+    surveys = np.array([_survey_of(reader) for reader in readers])
+    masks = [surveys == survey for survey in dict.fromkeys(surveys)]
+    if by_band:
+        # W3 and W4 are often AllWISE's where W1 and W2 are a newer catalogue's.
+        is_long = np.array([reader.band.name in ("wise_w3", "wise_w4") for reader in readers])
+        masks += [is_long, (surveys == "wise") & ~is_long]
+    every = (tuple(option * mask) for mask in masks for option in options)
+    candidates = [np.array(each) for each in dict.fromkeys(every) if any(each)]
+    if not candidates or (len(set(surveys)) == 1 and not by_band):
+        return np.zeros(len(readers)), 0.0
+    chosen, evidence = colours.best_shifts(candidates)
+    return sum((candidates[index] for index in chosen), np.zeros(len(readers))), evidence
+
+
+def _shift_to_other_system(reader: BandReader) -> float:
+    """What turns the band's magnitudes from AB to Vega or back; 0 where that is not in doubt."""
+    taken, band = reader.unit, reader.band
+    if not taken.is_assumed or reader.columns.ab_offset is not None:
+        return 0.0
+    if taken.unit.system == "Vega":
+        return -reader.ab_offset_mag
+    if taken.unit.ujy or not _OFTEN_VEGA_FROM_AA < band.mean_wavelength_aa < 3e5:
+        return 0.0
+    published = published_vega_offset_mag(band.origin) or published_vega_offset_mag(band.name)
+    return published or (0.0 if known_band(band.origin) else _rough_vega_offset_mag(band.mean_wavelength_aa))
+
+
+def _rough_vega_offset_mag(wavelength_aa: float) -> float:
+    return float(np.interp(np.log10(wavelength_aa), np.log10([1.03e4, 1.25e4, 2.15e4, 2.3e5]), [0.6, 0.92, 1.83, 6.7]))
+
+
+def _is_system_open(reader: BandReader) -> bool:
+    """Whether a band of a Vega survey went by another name than ours, with no word on its system."""
+    column = reader.columns.measurements[0].column
+    return reader.unit.reason == BY_DEFAULT and reader.columns.is_recognised and not is_our_name(column)
+
+
+def _survey_of(reader: BandReader) -> str:
+    return (known_band(reader.band.origin) or reader.band.name).partition("_")[0]
+
+
+def _doubt(readers: Sequence[BandReader], units: dict[str, BandUnit], origin: str, reason: str) -> Doubt:
+    in_doubt = [reader for reader in readers if reader.band.name in units]
+    by_unit: dict[str, list[str]] = {}
+    for name, unit in units.items():
+        by_unit.setdefault(unit.name, []).append(name)
+    claims = " and ".join(f"{few(names)} {'are' if len(names) > 1 else 'is'} in {unit}" for unit, names in by_unit.items())
+    taken = " or ".join(dict.fromkeys(reader.unit.unit.name for reader in in_doubt))
+    settled = {reader.band.name.partition("_")[0] for reader in readers if reader.band.name not in units}
+    keys = {name: name if (survey := name.partition("_")[0]) in settled else survey for name in units}
+    options = " ".join(dict.fromkeys("--unit " + shlex.quote(f"{keys[name]}={unit.name}") for name, unit in units.items()))
+    text = (
+        f"{origin}: {reason[0].lower()}{reason[1:]} {claims}, not {taken}. If so, say {options}. "
+        f"If not, say {taken} in the same way."
+    )
+    return Doubt(Question(text, [reader.columns.measurements[0].column for reader in in_doubt]), units)
 
 
 def _check_magnitudes(column: str, reading: Reading) -> None:

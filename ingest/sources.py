@@ -11,6 +11,7 @@ from agndb.ingest.units import factor
 from agndb.ingest.values import measured, share, without
 
 _POSSIBLE_REDSHIFTS = (-0.01, 20)  # Stars may approach us.
+_LIGHT_KM_S = 299_792.458
 _HIGHEST_USUAL_REDSHIFT = 12
 _XRAY_FLUX = "erg/(s cm2)", (1e-24, 1e-5)
 # The unit of each X-ray quantity, and the range outside which the file's unit must be another.
@@ -39,12 +40,14 @@ def source_rows(
     for ra, dec in (("ra", "dec"), ("xray_ra", "xray_dec")):
         if ra in given and dec in given:
             rows[ra], rows[dec] = position(given[ra], given[dec], units.get(ra), units.get(dec), nulls)
+    is_velocity = "m/s" in units.get("z", "").replace(" ", "").replace(".s-1", "/s").replace("s-1", "/s")
+    per_unit = factor(units["z"], "km/s") / _LIGHT_KM_S if is_velocity else 1.0
     for quantity, column in given.items():
         if quantity == "z":
-            rows["z"] = _redshifts(column, nulls)
+            rows["z"] = _redshifts(column, nulls, per_unit)
         elif quantity in ("mw_ebv", "sfd_ebv", "redshift_err"):
             size = measured(column, (*nulls, 99))
-            rows[quantity] = without(size, size < 0)
+            rows[quantity] = without(size, size < 0) * (per_unit if quantity == "redshift_err" else 1)
         elif quantity in _SIZES:
             size = measured(column, nulls)
             scale = factor(units[quantity], _SIZES[quantity]) if quantity in units else 1
@@ -83,8 +86,8 @@ def source_ids(column: pl.Series, first_row: int) -> pl.Series:
     return column
 
 
-def _redshifts(column: pl.Series, nulls: Sequence[float]) -> pl.Series:
-    z = measured(column, (*nulls, 9.99, 9.999))
+def _redshifts(column: pl.Series, nulls: Sequence[float], per_unit: float) -> pl.Series:
+    z = measured(column, (*nulls, 9.99, 9.999)) * per_unit
     z = without(z, (z < _POSSIBLE_REDSHIFTS[0]) | (z >= 90) & (z < 100))
     if share(z > _HIGHEST_USUAL_REDSHIFT) > 0.5:
         raise cells.CellError(

@@ -24,20 +24,33 @@ def table(
     ],
     name: Annotated[str, typer.Option("--name", metavar="NAME", help="The catalogue to create or replace.")],
     dereddened: Annotated[
-        bool,
-        typer.Option("--dereddened", help="The photometry is already corrected for Galactic extinction."),
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--dereddened/--not-dereddened",
+            help="Whether the photometry is already corrected for Galactic extinction.",
+            show_default="only a CIGALE input is",
+        ),
+    ] = None,
     mapping: Annotated[
         Path | None, typer.Option("--map", metavar="FILE.toml", help="Columns, units, nulls and limits.")
     ] = None,
-    unit: Annotated[
-        str | None,
-        typer.Option(help="AB, Vega, Jy, mJy, uJy, nJy or nanomaggies.", show_default="the file's, or AB"),
+    units: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--unit",
+            metavar="[BAND=]UNIT",
+            help="AB, Vega, Jy, mJy, uJy, nJy or nanomaggies: for all bands, or for one band or survey, "
+            "as in wise=Vega.",
+            show_default="the file's, the survey's, or AB",
+        ),
+    ] = None,
+    zero_point: Annotated[
+        float | None, typer.Option(help="The AB magnitude of a flux of 1, such as 25 for 3D-HST.")
     ] = None,
     filters: Annotated[
         list[str] | None,
         typer.Option(
-            "--filter", metavar="BAND=CURVE", help="A band's astro-sedpy filter, or its curve's file."
+            "--filter", metavar="BAND=CURVE", help="Give a band a known filter, or a file with its curve."
         ),
     ] = None,
     columns: Annotated[
@@ -45,32 +58,37 @@ def table(
         typer.Option("--column", metavar="QUANTITY=COLUMN", help="The column of id, ra, dec, z and so on."),
     ] = None,
     ignore: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="A column with errors that is no band.")
+        list[str] | None, typer.Option(metavar="COLUMN", help="Do not use this column; keep it among the others.")
     ] = None,
     limit_sigma: Annotated[
-        float | None, typer.Option(help="At how many sigma the upper limits stand.")
+        float | None, typer.Option(help="The upper limits are at this many sigma.")
     ] = None,
     trust_units: Annotated[
         bool, typer.Option("--trust-units", help="Accept values that are implausible in their unit.")
     ] = False,
 ) -> None:
-    """Ingest your own catalogue: id, ra, dec, z, and BAND and BAND_err for each band."""
+    """Ingest your own catalogue, a survey's table, or the input of CIGALE or EAZY."""
+    for_all = {unit for unit in units or () if "=" not in unit}
+    if len(for_all) > 1:
+        raise AgndbError("Only one --unit can be for all bands. Give the others as BAND=UNIT.")
     summary = database(context).ingest_table(
         file,
         name,
         dereddened=dereddened,
         mapping=mapping,
-        unit=unit,
+        unit=next(iter(for_all), None),
+        band_units=_pairs([unit for unit in units or () if "=" in unit], "--unit"),
+        zero_point=zero_point,
         filters=_pairs(filters, "--filter"),
         columns=_pairs(columns, "--column"),
         ignore=ignore or (),
         limit_sigma=limit_sigma,
         trust_units=trust_units,
     )
-    print_summary(summary)
+    print_summary(summary, with_readings=True)
 
 
-def print_summary(summary: IngestSummary) -> None:
+def print_summary(summary: IngestSummary, *, with_readings: bool = False) -> None:
     print(
         f"{summary.catalog}: {summary.n_sources:,} sources, {summary.n_with_position:,} with a position, "
         f"{summary.n_with_redshift:,} with a redshift",
@@ -78,6 +96,9 @@ def print_summary(summary: IngestSummary) -> None:
     )
     if summary.bands.height:
         print_frame(summary.bands)
+    if summary.bands.height and with_readings:
+        print()
+        print_frame(summary.readings)
     for note in summary.notes:
         say(note)
 

@@ -80,6 +80,15 @@ def flags(column: pl.Series, also_true: Iterable[str] = ()) -> pl.Series:
     return is_true
 
 
+def is_flagged(column: pl.Series, pattern: str | None = None) -> pl.Series:
+    """Whether each flag matches the pattern; without one, whether it is other than 0, false or empty."""
+    if pattern:
+        return column.cast(pl.String).str.contains(pattern).fill_null(False)
+    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+        return (column.cast(pl.Float64).fill_nan(0) != 0).fill_null(False)
+    return ~text(column).str.contains(r"(?i)^(0+(\.0*)?|f|false|n|no|ok|good)$").fill_null(True)
+
+
 def refuse_any(column: pl.Series, is_bad: pl.Series, complaint: str) -> None:
     if is_bad.any():
         raise CellError(f"{column.filter(is_bad)[0]!r} in column {column.name!r} {complaint}.")

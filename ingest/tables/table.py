@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -34,6 +35,9 @@ class Table:
     is_text: bool = False
     """Whether the cells are as typed, without types of their own."""
     notes: Sequence[str] = ()
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    left_out: Counter[str] = field(default_factory=Counter)
+    """How many rows of each kind the latest reading passed over."""
 
     def __post_init__(self) -> None:
         if len(self.columns) > MAX_COLUMNS:
