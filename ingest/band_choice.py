@@ -28,7 +28,9 @@ class BandChoice:
     def take_stated(self, name: str, band: BandMapping) -> None:
         """A survey's column keeps its error, flag and convention, whatever the user calls its band."""
         first, *others = band.measurements
-        usual = [(each, found) for each, found in self.of_surveys if found.measurements[0].column == first.column]
+        usual = [
+            (each, found) for each, found in self.of_surveys if found.measurements[0].column == first.column
+        ]
         convention = self.program.convention
         if usual:
             found = dict(usual).get(name, usual[0][1])
@@ -41,10 +43,14 @@ class BandChoice:
         of_surveys = [each for each in self.of_surveys if each[1].measurements[0].column not in excluding]
         conventional = {band.measurements[0].column: band.measurements[0] for _, band in of_surveys}
         errors = {each.error for each in conventional.values()}
-        found = {each.column: each for each in self.names.measurements(excluding) if each.column not in errors}
+        found = {
+            each.column: each for each in self.names.measurements(excluding) if each.column not in errors
+        }
         others = []
         for each in (found | conventional).values():
-            if self.names.band_of(each.column) and (each.column not in conventional or self.names.named_by_user(each.column)):
+            if self.names.band_of(each.column) and (
+                each.column not in conventional or self.names.named_by_user(each.column)
+            ):
                 self._take_by_name(each)
             elif each.column not in conventional:
                 others.append(each)
@@ -60,10 +66,14 @@ class BandChoice:
             else:
                 unknown.append(each)
         spare += self._ask_about(unknown, is_survey=bool(of_surveys))
+        place = {name: index for index, name in enumerate(self.table.columns)}
+        self.bands = dict(sorted(self.bands.items(), key=lambda each: place[each[1].measurements[0].column]))
         self._ask_about_flags(excluding)
         used = {name for band in self.bands.values() for each in band.measurements for name in each.columns}
         if spare := [name for name in dict.fromkeys(spare) if name not in used]:
-            self.notes.append(f"These have errors, but are not taken as bands: {few(spare)}. Use --map to choose.")
+            self.notes.append(
+                f"These have errors, but are not taken as bands: {few(spare)}. Use --map to choose."
+            )
         passed = {*excluding, *used, *spare}
         self._note_overlooked([name for name in self.table.columns if name not in passed])
 
@@ -80,7 +90,9 @@ class BandChoice:
         elif self.names.named_by_user(measurement.column):
             self.take_stated(name, BandMapping([measurement]))
         else:
-            self.bands[name] = BandMapping([measurement], convention=self.program.convention, is_recognised=True)
+            self.bands[name] = BandMapping(
+                [measurement], convention=self.program.convention, is_recognised=True
+            )
 
     def _take_surveys(self, of_surveys: Sequence[tuple[str, BandMapping]]) -> list[str]:
         """Returns the columns whose band was already there. One column is never two surveys' band."""
@@ -116,7 +128,10 @@ class BandChoice:
                 asked.append(each.column)
             is_named = band is not None and band not in self.bands
             self.bands[band if band and is_named else each.column] = BandMapping(
-                [each], filter=None if is_named else band or UNANSWERED, convention=self.program.convention
+                [each],
+                filter=None if is_named else band or UNANSWERED,
+                convention=self.program.convention,
+                is_recognised=True,
             )
         if asked:
             first, *others = asked
@@ -143,7 +158,9 @@ class BandChoice:
             raised |= {column.name for column in batch if cells.is_flagged(column).any()}
         flags = {name: flag for name, flag in flags.items() if flag in raised}
         for name, flag in flags.items():
-            self.bands[name] = replace(self.bands[name], measurements=[replace(self.bands[name].measurements[0], flag=flag)])
+            self.bands[name] = replace(
+                self.bands[name], measurements=[replace(self.bands[name].measurements[0], flag=flag)]
+            )
         if flags:
             self.questions.append(
                 Question(
@@ -156,7 +173,9 @@ class BandChoice:
     def _note_overlooked(self, columns: Sequence[str]) -> None:
         similar = [name for name in columns if looks_like_photometry(name, self.table.units.get(name))]
         if self.bands:
-            similar = [name for name in similar if nicknamed_band(name) not in self.bands and nicknamed_band(name)] + list(guess_bands(similar))
+            similar = [
+                name for name in similar if nicknamed_band(name) not in self.bands and nicknamed_band(name)
+            ] + list(guess_bands(similar))
         if similar:
             self.notes.append(
                 f"{'Some columns look like photometry, but are not bands' if self.bands else 'No band was found, though some columns look like photometry'}: "

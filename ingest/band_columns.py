@@ -10,7 +10,19 @@ from agndb.ingest.mapping import BandMapping, Measurement
 from agndb.ingest.tables import Table
 
 _KINDS = ("mag", "flux", "magnitude")
-_ERROR_WORDS = ("err", "error", "errs", "unc", "uncertainty", "sigma", "sig", "e", "ivar", "invvar", "variance")
+_ERROR_WORDS = (
+    "err",
+    "error",
+    "errs",
+    "unc",
+    "uncertainty",
+    "sigma",
+    "sig",
+    "e",
+    "ivar",
+    "invvar",
+    "variance",
+)
 _LIMIT_WORDS = ("limit", "islimit", "upperlimit", "isupperlimit", "uplim", "ul", "lim", "l")
 _SIGMA_LEVEL_WORDS = ("limitsigma", "nsigma")
 _FLAG_WORDS = ("flag", "flags", "bad", "isbad", "dq", "quality", "qual", "mask")
@@ -23,7 +35,9 @@ _NOT_PHOTOMETRY = re.compile(
     r"(xray)?(ra|dec?)(deg|j2000|icrs|mean)?|redshift|c?z(spec|sp|phot|ph)?|(spec|photo?)z|pm(ra|dec?)?|parallax|plx"
     r"|hr|hardness(ratio)?|dist(ance)?(mpc)?|(log)?(mass|mstar|stellarmass|mbh|lx|lbol|sfr|nh)|(mw)?ebv"
 )
-_LIKE_PHOTOMETRY = re.compile(r"(?i)mag(?!ic|nif)|flux|mpro|(^|[\W_])[mun]?jy$|^([ugriyjhk]|ks|[fn]uv|w[1-4])$")
+_LIKE_PHOTOMETRY = re.compile(
+    r"(?i)mag(?!ic|nif)|flux|mpro|(^|[\W_])[mun]?jy$|^([ugriyjhk]|ks|[fn]uv|w[1-4])$"
+)
 # The usual meaning of bare letters, the likeliest first.
 _FAMILIES = (
     {letter: f"sdss_{letter}" for letter in "ugriz"},
@@ -38,6 +52,11 @@ _FAMILIES = (
 def among_magnitudes(columns: Iterable[str], letters: str = "ugriy") -> bool:
     """Whether a column `z` could well be a band."""
     return len({loose(column) for column in columns} & set(letters)) >= 2
+
+
+def most_like(text: str, columns: Sequence[str]) -> str:
+    """Of columns that differ only by case or punctuation, that which has the text: `e_Umag` for `Umag`."""
+    return next((column for column in columns if text in column), columns[0])
 
 
 def is_our_name(column: str) -> bool:
@@ -67,7 +86,7 @@ def guess_bands(columns: Sequence[str]) -> dict[str, str]:
         family = max(unused, key=lambda each: (len(letters & set(each)), -len(each)), default={})
         firsts = {letter: column for column, letter in reversed(letter_of.items()) if column not in guesses}
         guesses |= {column: family[letter] for letter, column in firsts.items() if letter in family}
-    return guesses
+    return {column: guesses[column] for column in columns if column in guesses}
 
 
 class BandColumns:
@@ -76,10 +95,10 @@ class BandColumns:
         self._table = table
         self._filters = {_identity(band): (band, curve) for band, curve in filters.items()}
         self._names = set(map(loose, table.columns))
-        self._marked: dict[str, str] = {}
+        self._marked: dict[str, list[str]] = {}
         for fold in (loose, _without_unit):
             for column in filter(_HAS_MARK.search, table.columns):
-                self._marked.setdefault(fold(column), column)
+                self._marked.setdefault(fold(column), []).append(column)
 
     def named_by_user(self, column: str) -> str | None:
         own = (self._filters.get(_identity(stem)) for stem in self._stems(column))
@@ -101,12 +120,16 @@ class BandColumns:
         ):
             described = []
         nicknamed = next(filter(None, map(nicknamed_band, self._stems(column))), None)
-        return nicknamed or next(filter(None, (known_band(each) or nicknamed_band(each) for each in described)), None)
+        return nicknamed or next(
+            filter(None, (known_band(each) or nicknamed_band(each) for each in described)), None
+        )
 
     def measurement(self, column: str) -> Measurement:
         if label := self._eazy_label(column):
-            return Measurement(column, self._marked["e" + label])
-        companions = (self._beside(column, words) for words in (_ERROR_WORDS, _LIMIT_WORDS, _SIGMA_LEVEL_WORDS))
+            return Measurement(column, most_like(column[1:], self._marked["e" + label]))
+        companions = (
+            self._beside(column, words) for words in (_ERROR_WORDS, _LIMIT_WORDS, _SIGMA_LEVEL_WORDS)
+        )
         return Measurement(column, *companions)
 
     def flag_beside(self, column: str) -> str | None:
@@ -155,7 +178,11 @@ class BandColumns:
 
     def _beside(self, column: str, words: Sequence[str]) -> str | None:
         """For `hsc_g`, `hsc_g_mag` or `mag_hsc_g`: `hsc_g_err`, `e_hsc_g`, `magerr_hsc_g` and so on."""
-        if not self._marked or not loose(column) or (loose(column) in self._marked and not self.band_of(column)):
+        if (
+            not self._marked
+            or not loose(column)
+            or (loose(column) in self._marked and not self.band_of(column))
+        ):
             return None
         forms = []
         for name in dict.fromkeys((loose(column), _without_unit(column))):
@@ -168,7 +195,7 @@ class BandColumns:
                 forms += [
                     form for word in words for form in (stem + kind + word, kind + word + stem, stem + word)
                 ]
-        return next((self._marked[form] for form in forms if form in self._marked), None)
+        return next((most_like(column, self._marked[form]) for form in forms if form in self._marked), None)
 
     def _may_be_band(self, column: str) -> bool:
         if loose(column) == "z":

@@ -75,7 +75,11 @@ def error_ujy(measurement: Measurement, taken: TakenUnit, table: Table) -> float
     if taken.reason != _BY_USER:
         return _in_file(own, error, table).ujy
     try:
-        return band_unit(own).ujy if not of_value or not band_unit(of_value).contradicts(taken.unit) else taken.unit.ujy
+        return (
+            band_unit(own).ujy
+            if not of_value or not band_unit(of_value).contradicts(taken.unit)
+            else taken.unit.ujy
+        )
     except AgndbError:  # The user's unit replaces one that cannot be read.
         return taken.unit.ujy
 
@@ -86,20 +90,29 @@ def _own_units(bands: Mapping[str, BandMapping], mapping: TableMapping) -> dict[
     for key, unit in mapping.band_units.items():
         band_name = known_band(key) or nicknamed_band(key)
         survey = loose(key).replace("2mass", "twomass")
-        exact = [name for name, band in bands.items() if name in (key, band_name) or key == band.measurements[0].column]
+        exact = [
+            name
+            for name, band in bands.items()
+            if name in (key, band_name) or key == band.measurements[0].column
+        ]
         several = [
             name
             for name, band in bands.items()
-            if survey in map(loose, (*name.split("_")[:-1], name, band.convention.name, band.measurements[0].column))
+            if survey
+            in map(loose, (*name.split("_")[:-1], name, band.convention.name, band.measurements[0].column))
         ]
         if not exact and not several:
-            raise AgndbError(f"--unit names {key!r}, which is no band or survey. The nearest are {nearest_names(key, bands)}.")
+            raise AgndbError(
+                f"--unit names {key!r}, which is no band or survey. The nearest are {nearest_names(key, bands)}."
+            )
         by_band |= dict.fromkeys(exact, unit)
         by_survey |= {} if exact else dict.fromkeys(several, unit)
     return by_survey | by_band
 
 
-def _take(measurement: Measurement, band: BandMapping, own: str | None, table: Table, option: str | None) -> TakenUnit:
+def _take(
+    measurement: Measurement, band: BandMapping, own: str | None, table: Table, option: str | None
+) -> TakenUnit:
     """The band's own unit; else the file's; else the survey's; else the option's or the program's; else AB."""
     column, convention = measurement.column, band.convention
     usual = band_unit(convention.unit) if convention.unit else None
@@ -127,7 +140,12 @@ def _take(measurement: Measurement, band: BandMapping, own: str | None, table: T
         return taken(usual, f"{convention.name}'s convention".replace("s's", "s'"), is_assumed=True)
     if given and not (stated and stated.contradicts(given)):
         return taken(given, _BY_OPTION, is_assumed=True)
-    is_flux = not stated and (convention.is_program or "flux" in column.lower() or error_power(measurement.error) < 0 or re.match("(?i)f_", column))
+    is_flux = not stated and (
+        convention.is_program
+        or "flux" in column.lower()
+        or error_power(measurement.error) < 0
+        or re.match("(?i)f_", column)
+    )
     return TakenUnit(BandUnit(1.0 if is_flux else None), BY_DEFAULT, is_assumed=True, is_open=bool(is_flux))
 
 
@@ -140,7 +158,11 @@ def _stated_by_file(column: str, table: Table) -> tuple[BandUnit | None, str]:
     if (named := unit_in_name(column)) and (not unit or not band_unit(named).ujy):
         found = band_unit(named)
         return replace(found, ujy=found.ujy or (unit and unit.ujy)), "the column's name"
-    if len(systems) == 1 and (unit or "mag" in (column + table.descriptions[column]).lower()) and not (unit and unit.system):
+    if (
+        len(systems) == 1
+        and (unit or "mag" in (column + table.descriptions[column]).lower())
+        and not (unit and unit.system)
+    ):
         return BandUnit(unit and unit.ujy, band_unit(systems.pop()).system), "the file's description"
     return unit, "the file's unit"
 
@@ -149,4 +171,6 @@ def _in_file(text: str, column: str, table: Table) -> BandUnit:
     try:
         return band_unit(text)
     except AgndbError as error:
-        raise AgndbError(f"{table.origin}, column {column!r}: {error} --unit BAND=UNIT overrides it.") from error
+        raise AgndbError(
+            f"{table.origin}, column {column!r}: {error} --unit BAND=UNIT overrides it."
+        ) from error

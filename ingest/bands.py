@@ -164,14 +164,19 @@ def _sedpy_files() -> dict[str, Path]:
 @functools.cache
 def _own_curves() -> dict[str, Curve]:
     with np.load(DATA / "filters.npz") as curves:
-        return {name: (curve[0].astype(float), curve[1].astype(float)) for name, curve in zip(curves["names"].tolist(), curves["curves"], strict=True)}
+        return {
+            name: (curve[0].astype(float), curve[1].astype(float))
+            for name, curve in zip(curves["names"].tolist(), curves["curves"], strict=True)
+        }
 
 
 @functools.cache
 def _vocabulary() -> _Vocabulary:
     found = _Vocabulary()
     found.names.update({loose(name): name for name in _own_curves()})
-    found.names.update({loose(each): name for name, file in _sedpy_files().items() for each in (name, file.stem)})
+    found.names.update(
+        {loose(each): name for name, file in _sedpy_files().items() for each in (name, file.stem)}
+    )
     found.names.update({loose(synonym): name for synonym, name in _SYNONYMS.items()})
     for instrument in tomllib.loads((DATA / "bands.toml").read_text("utf-8")).values():
         shared_names = instrument.pop("names", [])

@@ -1,6 +1,7 @@
 """Any table and its mapping, as the warehouse's rows. Every survey and format comes through here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -66,14 +67,22 @@ class Catalog:
         used = set(self.recognised.columns) - (parts if None in parts else set())
         if "sfd_ebv" not in mapping.columns and quantities.get("sfd_ebv", "").lower() != "sfd_ebv":
             used.discard(quantities.get("sfd_ebv", ""))
-        kept = [name for name in self.table.columns if name not in used]
-        # DuckDB's names ignore case, so `imag` and `iMAG` cannot both keep theirs.
-        self.extras = dict(zip(kept, unique_names(["source_id", *kept], str.lower)[1:], strict=True))
+        self.extras = {name: name for name in self.table.columns if name not in used}
         """The name in the warehouse of each other column."""
+        self.reserve_names([])
         self.notes = [*table.notes, *([] if survey else self.recognised.notes)]
-        self._inputs = [*self.recognised.columns, *(name for name in self.recognised.flags if name not in self.extras)]
+        self._inputs = [
+            *self.recognised.columns,
+            *(name for name in self.recognised.flags if name not in self.extras),
+        ]
         if questions := [*self.recognised.questions, *about_units]:
-            raise self._open(questions, None if about_units else self._first_doubt())
+            raise self._with_every_question(questions, can_judge=not about_units)
+
+    def reserve_names(self, names: Iterable[str]) -> None:
+        """Keep the other columns from these names. DuckDB's ignore case, so `imag` and `iMAG` clash too."""
+        reserved = ["source_id", *names]
+        unique = unique_names([*reserved, *self.extras], str.lower)[len(reserved) :]
+        self.extras = dict(zip(self.extras, unique, strict=True))
 
     def batches(self) -> Iterator[Batch]:
         """Refuses bad values as it meets them, and a repeated id after the last batch."""
@@ -83,7 +92,9 @@ class Catalog:
             for batch in self.table.typed_batches(list(self.extras), as_given=self._inputs):
                 if self.readers and not self.mapping.trust_units:
                     columns = dict.fromkeys([*self._inputs, *self.recognised.flags])
-                    judged.append(_thinned(batch.select(named(columns)), SOURCES_JUDGED // (len(judged) + 1) + 20))
+                    judged.append(
+                        _thinned(batch.select(named(columns)), SOURCES_JUDGED // (len(judged) + 1) + 20)
+                    )
                     if first_row == 1:
                         self._refuse_implausible(judged[0])
                 normalised = self._normalised(batch, first_row)
@@ -94,11 +105,18 @@ class Catalog:
                 self._refuse_implausible(pl.concat(judged))
         if self.survey and first_row == 1:
             raise AgndbError(f"{self.table.origin} has no source to ingest. Download it again.")
-        if (repeat := ids.first_repeat(self._ids())) is not None:
-            raise AgndbError(
-                f"{self.table.origin} has the id {repeat!r} more than once. Give each source its own, "
-                f"or number the rows with --column 'id={ROW_NUMBER}'."
-            )
+        if about_ids := self._about_ids(ids):
+            raise self._open([about_ids], None)
+
+    def _about_ids(self, hashes: IdHashes) -> Question | None:
+        if (repeat := hashes.first_repeat(self._ids())) is None:
+            return None
+        self.recognised.quantities["id"] = ROW_NUMBER
+        text = (
+            f"{self.table.origin} has the id {repeat!r} more than once. Give each source its own, "
+            f"or number the rows with --column 'id={ROW_NUMBER}'."
+        )
+        return Question(text, [ROW_NUMBER])
 
     def _ids(self) -> Iterator[pl.Series]:
         if (column := self.recognised.quantities["id"]) != ROW_NUMBER:
@@ -118,14 +136,19 @@ class Catalog:
         z = sources.get_column("z", default=pl.repeat(None, rows.height, eager=True))
         return doubt_about(self.readers, colours_of(self.readers, photometry, z), self.table.origin)
 
-    def _first_doubt(self) -> Doubt | None:
+    def _with_every_question(self, questions: list[Question], *, can_judge: bool) -> OpenQuestionsError:
         """So that the user is asked everything at once. A guess that leads to a refusal is only a guess."""
-        try:
-            columns = [*self._inputs, *self.recognised.flags]
-            is_judged = self.readers and not self.mapping.trust_units
-            return self._doubt(_thinned(next(self.table.batches(columns)), SOURCES_JUDGED)) if is_judged else None
-        except AgndbError:
-            return None
+        doubt = None
+        with suppress(AgndbError):
+            hashes = IdHashes()
+            for ids in self._ids():
+                hashes.add(ids)
+            questions += filter(None, [self._about_ids(hashes)])
+        if can_judge and self.readers and not self.mapping.trust_units:
+            with suppress(AgndbError):
+                first = next(self.table.batches([*self._inputs, *self.recognised.flags]))
+                doubt = self._doubt(_thinned(first, SOURCES_JUDGED))
+        return self._open(questions, doubt)
 
     def _open(self, questions: Sequence[Question], doubt: Doubt | None) -> OpenQuestionsError:
         questions = [*questions, *([doubt.question] if doubt else [])]
@@ -134,11 +157,15 @@ class Catalog:
             taken = self._band_units[band.measurements[0].column]
             unit = (doubt.units if doubt else {}).get(name, taken.unit)
             bands[name] = replace(band, unit=UNANSWERED if taken.is_open else unit.name)
-        return OpenQuestionsError(questions, draft_mapping(questions, self.mapping, self.recognised.quantities, bands))
+        return OpenQuestionsError(
+            questions, draft_mapping(questions, self.mapping, self.recognised.quantities, bands)
+        )
 
     def _sources(self, batch: pl.DataFrame, quantities: dict[str, str], first_row: int) -> pl.DataFrame:
         sources = source_rows(batch, quantities, self._units, self.mapping.nulls, first_row)
-        return _with_ebv(sources, look_up=any(reader.extinction_per_ebv is not None for reader in self.readers))
+        return _with_ebv(
+            sources, look_up=any(reader.extinction_per_ebv is not None for reader in self.readers)
+        )
 
     def _normalised(self, batch: pl.DataFrame, first_row: int) -> Batch:
         sources = self._sources(batch, self.recognised.quantities, first_row)

@@ -106,31 +106,53 @@ class Colours:
         has_colour = is_seen.sum(axis=1) > 1
         by_band = [np.flatnonzero(has_colour & seen) for seen in is_seen.T]
         most = _MOST_SOURCES // 10
-        rows = np.unique(np.concatenate([each[:: len(each) // most + 1] for each in by_band] + [np.flatnonzero(has_colour)[:: has_colour.sum() // _MOST_SOURCES + 1]]))
+        rows = np.unique(
+            np.concatenate(
+                [each[:: len(each) // most + 1] for each in by_band]
+                + [np.flatnonzero(has_colour)[:: has_colour.sum() // _MOST_SOURCES + 1]]
+            )
+        )
         if not len(rows):
             return None
         picked = np.ix_(rows, bands)
         surveys = np.array(self.survey)[bands]
-        return bands, _Fit(self.magnitude[picked], self.error_mag[picked], is_seen[rows], self.z[rows], self.wavelength_um[bands], surveys)
+        return bands, _Fit(
+            self.magnitude[picked],
+            self.error_mag[picked],
+            is_seen[rows],
+            self.z[rows],
+            self.wavelength_um[bands],
+            surveys,
+        )
 
 
 class _Fit:
     """The sources' residuals from every shape at every trial redshift, whitened once for all shifts."""
 
     def __init__(
-        self, magnitude: Floats, error_mag: Floats, is_seen: NDArray[np.bool_], z: Floats, wavelength_um: Floats, surveys: NDArray[np.str_]
+        self,
+        magnitude: Floats,
+        error_mag: Floats,
+        is_seen: NDArray[np.bool_],
+        z: Floats,
+        wavelength_um: Floats,
+        surveys: NDArray[np.str_],
     ) -> None:
         self.is_seen = is_seen
         log_wavelength = np.log10(wavelength_um)
         apart = np.sqrt(3) * np.abs(log_wavelength[:, None] - log_wavelength) / _SMOOTH_DEX
-        shared = _SMOOTH_MAG**2 * (1 + apart) * np.exp(-apart) + _SURVEY_MAG**2 * (surveys[:, None] == surveys)
+        shared = _SMOOTH_MAG**2 * (1 + apart) * np.exp(-apart) + _SURVEY_MAG**2 * (
+            surveys[:, None] == surveys
+        )
         own = np.where(is_seen, _BAND_MAG**2 + error_mag**2, _ABSENT_MAG**4)
         covariance = _ABSENT_MAG**2 + shared + own[:, :, None] * np.eye(len(surveys))
         self._whitening = np.linalg.inv(np.linalg.cholesky(covariance))
         redshifts = np.where(np.isfinite(z)[:, None], z[:, None], _TRIAL_REDSHIFTS)
         redshifts = redshifts[:, :1] if np.isfinite(z).all() else redshifts
         log_rest = log_wavelength - np.log10(1 + redshifts)[:, :, None]
-        shapes = np.concatenate([np.interp(log_rest, np.log10(_KNOTS_UM), each) for each in _SHAPES_MAG], axis=1)
+        shapes = np.concatenate(
+            [np.interp(log_rest, np.log10(_KNOTS_UM), each) for each in _SHAPES_MAG], axis=1
+        )
         residuals = np.where(is_seen, magnitude, 0)[:, None, :] - shapes
         self._residuals = residuals @ self._whitening.transpose(0, 2, 1)
 

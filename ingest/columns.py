@@ -127,10 +127,16 @@ def _find_quantities(
     for quantity, other_names in QUANTITIES.items():
         if quantity in mapping.columns:
             continue
-        column = _find_redshift(table, found, named) if quantity == "z" else find_column(named, quantity, *other_names)
+        column = (
+            _find_redshift(table, found, named)
+            if quantity == "z"
+            else find_column(named, quantity, *other_names)
+        )
         if not column and quantity in _BY_UNIT:
             unit, names = _BY_UNIT[quantity]
-            column = find_column([name for name in columns if loose(table.units.get(name, "")) == loose(unit)], *names)
+            column = find_column(
+                [name for name in columns if loose(table.units.get(name, "")) == loose(unit)], *names
+            )
         if column := column or program.columns.get(quantity):
             found.quantities[quantity] = column
             if loose(column)[:2] != loose(quantity)[:2]:
@@ -167,10 +173,17 @@ def _ask_about_position(table: Table, mapping: TableMapping, found: Recognised, 
     absent = [axis for axis in ("ra", "dec") if axis not in found.quantities]
     if not absent or "" in (mapping.columns.get("ra"), mapping.columns.get("dec")):
         return
-    similar = [name for name in columns if _LIKE_A_POSITION.search(name) and name not in found.quantities.values()]
+    similar = [
+        name for name in columns if _LIKE_A_POSITION.search(name) and name not in found.quantities.values()
+    ]
     if len(absent) == 2 and len(similar) < 2:
         return
-    guesses = {axis: name for axis in absent for name in reversed(similar) if axis in re.findall("ra|dec", name.lower())[-1:]}
+    guesses = {
+        axis: name
+        for axis in absent
+        for name in reversed(similar)
+        if axis in re.findall("ra|dec", name.lower())[-1:]
+    }
     found.quantities.update(guesses)
     options = " ".join(f"--column {axis}=COLUMN" for axis in absent)
     text = (
@@ -180,7 +193,9 @@ def _ask_about_position(table: Table, mapping: TableMapping, found: Recognised, 
     found.questions.append(Question(text, list(guesses.values())))
 
 
-def _positions(table: Table, mapping: TableMapping, found: Recognised, batch: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+def _positions(
+    table: Table, mapping: TableMapping, found: Recognised, batch: pl.DataFrame
+) -> tuple[pl.Series, pl.Series]:
     ra, dec = found.quantities["ra"], found.quantities["dec"]
     units = (mapping.units.get(axis) or table.units.get(found.quantities[axis]) for axis in ("ra", "dec"))
     return position(batch[ra], batch[dec], next(units), next(units), mapping.nulls)
@@ -194,7 +209,9 @@ def _choose_telescopes(table: Table, mapping: TableMapping, found: Recognised) -
     sides = set()
     if {"ra", "dec"} <= set(found.quantities):
         for batch in table.batches([found.quantities["ra"], found.quantities["dec"]]):
-            sides |= set((_positions(table, mapping, found, batch)[1] > NORTHERN_DEC_DEG).drop_nulls().unique())
+            sides |= set(
+                (_positions(table, mapping, found, batch)[1] > NORTHERN_DEC_DEG).drop_nulls().unique()
+            )
     else:
         columns = list(dict.fromkeys(band.measurements[0].column for band in sided.values()))
         text = (
@@ -216,7 +233,9 @@ def _find_ebv(table: Table, mapping: TableMapping, found: Recognised, columns: l
     if (column := find_column(columns, *_EBV_NAMES)) is None:
         return
     has_positions = {"ra", "dec"} <= set(found.quantities)
-    batch = next(table.batches([column, *(found.quantities[axis] for axis in ("ra", "dec") if has_positions)]))
+    batch = next(
+        table.batches([column, *(found.quantities[axis] for axis in ("ra", "dec") if has_positions)])
+    )
     batch = batch.gather_every(batch.height // 1000 + 1)
     given = measured(batch[column], mapping.nulls).to_numpy()
     mapped = np.full(batch.height, np.nan)
@@ -228,7 +247,9 @@ def _find_ebv(table: Table, mapping: TableMapping, found: Recognised, columns: l
     is_near = np.abs(given - mapped) < 0.01 + 0.4 * mapped
     if is_near.sum() > 0.7 * np.isfinite(given).sum():
         found.quantities["sfd_ebv"] = column
-        found.notes.append(f"The column {column} agrees with the dust map, and is taken as Schlegel et al.'s E(B-V).")
+        found.notes.append(
+            f"The column {column} agrees with the dust map, and is taken as Schlegel et al.'s E(B-V)."
+        )
         return
     found.quantities["mw_ebv"] = column
     evidence = "It disagrees with the dust map" if has_positions else "There are no positions to check it"

@@ -9,11 +9,13 @@ from typing import Any
 
 import polars as pl
 
+from agndb.ingest.band_columns import most_like
 from agndb.ingest.bands import DATA, loose
 from agndb.ingest.mapping import BandMapping, Convention, Measurement
 from agndb.ingest.tables import Table
 
 NORTHERN_DEC_DEG = 32.375  # Where the Legacy Surveys change telescopes.
+_PREFIXED = re.compile(r"(?i)(allwise|unwise|wise|2mass|tmass|galex|sdss|ps1|ukidss|hsc|ls)[\W_](.{3,})")
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def with_arrays_split(table: Table) -> Table:
     parts: dict[str, tuple[str, int, int]] = {}
     for survey in _knowledge()["survey"]:
         for layout in survey["layouts"] if "arrays" in survey else ():
-            wholes = [spelled.get(loose(name.removesuffix("_{}"))) for name in layout[:2]]
+            wholes = [spelled.get(loose(name.removesuffix("_{}")), [""])[0] for name in layout[:2]]
             labels = survey["arrays"]
             for whole in filter(None, wholes if all(wholes) else []):
                 parts |= {f"{whole}_{label}": (whole, at, len(labels)) for at, label in enumerate(labels)}
@@ -69,7 +71,8 @@ def with_arrays_split(table: Table) -> Table:
     parts = {
         name: (whole, at, length)
         for name, (whole, at, length) in parts.items()
-        if loose(name) not in spelled and getattr(schema[whole], "shape", (length,) * schema[whole].is_nested()) == (length,)
+        if loose(name) not in spelled
+        and getattr(schema[whole], "shape", (length,) * schema[whole].is_nested()) == (length,)
     }
 
     def split(batch: pl.DataFrame) -> pl.DataFrame:
@@ -84,10 +87,11 @@ def with_arrays_split(table: Table) -> Table:
 
 
 def _bands_in_layout(
-    survey: Mapping[str, Any], layout: list[str], spelled: Mapping[str, str]
+    survey: Mapping[str, Any], layout: list[str], spelled: Mapping[str, list[str]]
 ) -> Iterator[tuple[str, BandMapping]]:
     def column(pattern: str, label: str) -> str | None:
-        return spelled.get(loose(pattern.format(label)))
+        name = pattern.format(label)
+        return most_like(name, spelled[loose(name)]) if loose(name) in spelled else None
 
     if "needs_band" in survey and not column(layout[0], survey["needs_band"]):
         return
@@ -122,11 +126,15 @@ def _is_eazy_flux(label: str, lower_case: set[str]) -> bool:
     return label not in lower_case and bool({f"e_{label}", f"e{label}"} & lower_case)
 
 
-def _spellings(table: Table) -> dict[str, str]:
+def _spellings(table: Table) -> dict[str, list[str]]:
     """Columns by their loose names, also without a survey's name that a cross-match put before them."""
-    spelled = {loose(column): column for column in reversed(table.columns)}
-    prefix = re.compile(r"(?i)(allwise|unwise|wise|2mass|tmass|galex|sdss|ps1|ukidss|hsc|ls)[\W_](.{3,})")
-    return {loose(found[2]): found[0] for found in map(prefix.fullmatch, table.columns) if found and _is_own_name(found[2])} | spelled
+    spelled: dict[str, list[str]] = {}
+    for column in table.columns:
+        spelled.setdefault(loose(column), []).append(column)
+    for found in map(_PREFIXED.fullmatch, table.columns):
+        if found and _is_own_name(found[2]):
+            spelled.setdefault(loose(found[2]), []).append(found[0])
+    return spelled
 
 
 def _is_own_name(name: str) -> bool:

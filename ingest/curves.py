@@ -14,7 +14,9 @@ _NEGLIGIBLE_RESPONSE = 1e-5  # Of the peak, as in astro-sedpy.
 _LYMAN_LIMIT_AA = 912.0
 _LIGHT_AA_PER_S = 2.99792458e18
 _REMEDY = "A filter curve has two columns: wavelength and response."
-_TWO_NUMBERS = re.compile(r'^[ \t"]*([-+.\d][-+.\deE]*)[ \t,;|"]+([-+.\d][-+.\deE]*)(?![^\s,;|"])', re.MULTILINE)
+_TWO_NUMBERS = re.compile(
+    r'^[ \t"]*([-+.\d][-+.\deE]*)[ \t,;|"]+([-+.\d][-+.\deE]*)(?![^\s,;|"])', re.MULTILINE
+)
 _DECIMAL_COMMA = re.compile(r"(?m)^[ \t]*[\d,]+[ \t;]+\d+,\d|^[ \t]*\d+,\d+[ \t;]+\d")
 _ANGSTROMS_PER_UNIT = {
     "angstroms?|å|aa": 1.0,
@@ -114,7 +116,9 @@ def _table_rows(path: Path) -> tuple[NDArray[np.float64], str]:
 def _in_angstroms(path: Path, values: NDArray[np.float64], label: str) -> NDArray[np.float64]:
     lengths, frequencies = _stated(label, _ANGSTROMS_PER_UNIT), _stated(label, _HERTZ_PER_UNIT)
     if len(lengths) + len(frequencies) > 1:
-        raise AgndbError(f"{path} names more than one unit of wavelength. Leave only that of its first column.")
+        raise AgndbError(
+            f"{path} names more than one unit of wavelength. Leave only that of its first column."
+        )
     if frequencies:
         return _LIGHT_AA_PER_S / np.where(values > 0, values * frequencies[0], np.nan)
     return np.where(values > 0, values * (lengths[0] if lengths else 1), np.nan)

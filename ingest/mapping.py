@@ -181,9 +181,7 @@ def one_unit(unit: str | None, zero_point: float | None) -> str | None:
 def _band_of(name: str, keys: Mapping[str, Any], folder: Path) -> BandMapping:
     keys = {"column": name, **_checked(keys, _BAND_KEYS)}
     lists = {
-        key: [keys[key]] if isinstance(keys[key], str) else keys[key]
-        for key in _COLUMN_KEYS
-        if key in keys
+        key: [keys[key]] if isinstance(keys[key], str) else keys[key] for key in _COLUMN_KEYS if key in keys
     }
     for key, names in lists.items():
         _require_items(names, str, key)

@@ -82,7 +82,9 @@ class BandReader:
             # 0 and 99 are fluxes like any other, as long as they have an error of their own.
             is_bare = error.is_null() | (is_about(value, 99) & is_about(error, 99))
             is_code = is_bare & ((value == 0) | (is_about(value, 99) & ~is_limit))
-            value = without(value, is_code | (error >= _NO_FLUX_ERROR_FROM).fill_null(False) & (error >= value))
+            value = without(
+                value, is_code | (error >= _NO_FLUX_ERROR_FROM).fill_null(False) & (error >= value)
+            )
         if convention.bare_limit_sigma:
             is_limit |= error.is_null()
         return Reading(value, error, is_limit)
@@ -107,7 +109,9 @@ class BandReader:
             .when("is_limit").then(pl.lit("upper_limit"))
             .otherwise(pl.lit("detected"))
         )  # fmt: skip
-        extinction = pl.lit(0.0 if self.extinction_per_ebv is None else sources["mw_ebv"] * self.extinction_per_ebv)
+        extinction = pl.lit(
+            0.0 if self.extinction_per_ebv is None else sources["mw_ebv"] * self.extinction_per_ebv
+        )
         gain = 10 ** (0.4 * extinction.fill_null(0))
 
         def shape(column: str | None) -> pl.Expr:
@@ -140,7 +144,11 @@ class BandReader:
                 bend = (self.unit.softening * _MAGGY_UJY * scale) ** 2 / flux
                 flux, steepness = flux - bend, flux + bend
         error_ujy = self.ujy_per_unit.get(measurement.error or "")
-        error = reading.error * (error_ujy * scale) if error_ujy else reading.error * FLUX_ERROR_PER_MAG * steepness
+        error = (
+            reading.error * (error_ujy * scale)
+            if error_ujy
+            else reading.error * FLUX_ERROR_PER_MAG * steepness
+        )
         is_limit = reading.is_limit & flux.is_not_null()
         if is_limit.any():
             error = self._limit_errors(batch, measurement, flux, error, is_limit).zip_with(is_limit, error)

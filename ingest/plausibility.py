@@ -29,7 +29,8 @@ _FEWEST_TO_JUDGE = 5
 _OVERRIDE = "If the unit is right, add --trust-units."
 _LEAST_SIGNAL_TO_NOISE = 1  # A cut any higher would hide fluxes taken for magnitudes with large errors.
 _BROAD_BAND = 0.06
-_OFTEN_VEGA_FROM_AA = 9500
+_OFTEN_VEGA_AA = (8500, 3e5)
+_ALWAYS_AB = ("wfc3", "jwst", "roman", "euclid", "spherex")
 _UNIT_STEP = 1000
 _EVIDENCE_FOR_A_FLUX_UNIT = 2
 
@@ -50,7 +51,9 @@ def check_units(readers: Sequence[BandReader], batch: pl.DataFrame) -> None:
                 _check_fluxes(measurement.column, reading.value.abs() * ujy)
                 fluxes[measurement.column] = reading
             else:
-                _check_magnitudes(measurement.column, reading)
+                _check_magnitudes(
+                    measurement.column, reading, abs(_shift_to_other_system(reader) or reader.ab_offset_mag)
+                )
     if fluxes:
         _check_unlike_magnitudes(fluxes)
 
@@ -156,14 +159,18 @@ def _shift_to_other_system(reader: BandReader) -> float:
         return 0.0
     if taken.unit.system == "Vega":
         return -reader.ab_offset_mag
-    if taken.unit.ujy or not _OFTEN_VEGA_FROM_AA < band.mean_wavelength_aa < 3e5:
+    if taken.unit.ujy or not _OFTEN_VEGA_AA[0] < band.mean_wavelength_aa < _OFTEN_VEGA_AA[1]:
         return 0.0
     published = published_vega_offset_mag(band.origin) or published_vega_offset_mag(band.name)
-    return published or (0.0 if known_band(band.origin) else _rough_vega_offset_mag(band.mean_wavelength_aa))
+    # Of the other near-infrared filters, Hubble's, Webb's, Roman's and Euclid's are hardly ever in Vega.
+    is_always_ab = band.origin.startswith(_ALWAYS_AB) or band.mean_wavelength_aa < 1.1e4
+    return published or (0.0 if is_always_ab else _rough_vega_offset_mag(band.mean_wavelength_aa))
 
 
 def _rough_vega_offset_mag(wavelength_aa: float) -> float:
-    return float(np.interp(np.log10(wavelength_aa), np.log10([1.03e4, 1.25e4, 2.15e4, 2.3e5]), [0.6, 0.92, 1.83, 6.7]))
+    return float(
+        np.interp(np.log10(wavelength_aa), np.log10([1.03e4, 1.25e4, 2.15e4, 2.3e5]), [0.6, 0.92, 1.83, 6.7])
+    )
 
 
 def _is_system_open(reader: BandReader) -> bool:
@@ -181,11 +188,15 @@ def _doubt(readers: Sequence[BandReader], units: dict[str, BandUnit], origin: st
     by_unit: dict[str, list[str]] = {}
     for name, unit in units.items():
         by_unit.setdefault(unit.name, []).append(name)
-    claims = " and ".join(f"{few(names)} {'are' if len(names) > 1 else 'is'} in {unit}" for unit, names in by_unit.items())
+    claims = " and ".join(
+        f"{few(names)} {'are' if len(names) > 1 else 'is'} in {unit}" for unit, names in by_unit.items()
+    )
     taken = " or ".join(dict.fromkeys(reader.unit.unit.name for reader in in_doubt))
     settled = {reader.band.name.partition("_")[0] for reader in readers if reader.band.name not in units}
     keys = {name: name if (survey := name.partition("_")[0]) in settled else survey for name in units}
-    options = " ".join(dict.fromkeys("--unit " + shlex.quote(f"{keys[name]}={unit.name}") for name, unit in units.items()))
+    options = " ".join(
+        dict.fromkeys("--unit " + shlex.quote(f"{keys[name]}={unit.name}") for name, unit in units.items())
+    )
     text = (
         f"{origin}: {reason[0].lower()}{reason[1:]} {claims}, not {taken}. If so, say {options}. "
         f"If not, say {taken} in the same way."
@@ -193,8 +204,8 @@ def _doubt(readers: Sequence[BandReader], units: dict[str, BandUnit], origin: st
     return Doubt(Question(text, [reader.columns.measurements[0].column for reader in in_doubt]), units)
 
 
-def _check_magnitudes(column: str, reading: Reading) -> None:
-    is_unusual = ~reading.value.is_between(*_USUAL_MAGNITUDES)
+def _check_magnitudes(column: str, reading: Reading, vega_offset_mag: float) -> None:
+    is_unusual = ~reading.value.is_between(_USUAL_MAGNITUDES[0] - vega_offset_mag, _USUAL_MAGNITUDES[1])
     error = _median(reading.error.filter(reading.value.is_not_null()))
     if share(is_unusual) > _MAX_SHARE_UNUSUAL:
         evidence = f"values such as {reading.value.filter(is_unusual)[0]:g}"

@@ -60,10 +60,12 @@ def draft_mapping(
     def line(key: str, value: object, column: str | None = None) -> str:
         return f"{_key(key)} = {_value(value)}" + "  # GUESS" * (column in guessed)
 
-    lines = ["# Check each line marked GUESS, and replace each \"?\" or delete its line.", "#"]
+    lines = ['# Check each line marked GUESS, and replace each "?" or delete its line.', "#"]
     for question in questions:
         printable = "".join(each if each.isprintable() else " " for each in question.text)
-        lines += textwrap.wrap(printable, 110, initial_indent="# - ", subsequent_indent="#   ", break_long_words=False)
+        lines += textwrap.wrap(
+            printable, 110, initial_indent="# - ", subsequent_indent="#   ", break_long_words=False
+        )
     options = ("dereddened", "limit_sigma", "nulls", "ignore", "trust_units")
     lines += ["", *(line(key, getattr(stated, key)) for key in options if getattr(stated, key))]
     absent = {quantity: "" for quantity, column in stated.columns.items() if not column}
@@ -77,8 +79,15 @@ def draft_mapping(
         for key in ("column", "error", "limit", "flag"):
             names = [getattr(each, key) or "" for each in band.measurements]
             keys[key] = names[0] if len(names) == 1 else any(names) and names
-        curve = band.filter and (str(Path(band.filter).absolute()) if Path(band.filter).is_file() else band.filter)
-        keys |= {"limit_sigma": first.limit_sigma, "unit": band.unit, "filter": curve, "ab_offset": band.ab_offset}
+        curve = band.filter and (
+            str(Path(band.filter).absolute()) if Path(band.filter).is_file() else band.filter
+        )
+        keys |= {
+            "limit_sigma": first.limit_sigma,
+            "unit": band.unit,
+            "filter": curve,
+            "ab_offset": band.ab_offset,
+        }
         lines.append(line(name, {key: value for key, value in keys.items() if value}, first.column))
     return "\n".join(lines) + "\n"
 

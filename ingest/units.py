@@ -70,7 +70,7 @@ def band_unit(text: str) -> BandUnit:
         return BandUnit(system="AB" if spelling in _AB else "Vega" if spelling in _VEGA else None)
     if found := re.fullmatch(r"zeropoint(-?\d{1,2}(\.\d+)?)", spelling):
         return BandUnit(10 ** (0.4 * (AB_ZERO_POINT_UJY - float(found[1]))))
-    if (found := re.fullmatch(r"(vega|ab)(.*(maggy|maggies|mgy)|zeropoint.*)", spelling)):
+    if found := re.fullmatch(r"(vega|ab)(.*(maggy|maggies|mgy)|zeropoint.*)", spelling):
         return BandUnit(band_unit(found[2]).ujy, "Vega" if found[1] == "vega" else "AB")
     return BandUnit(ujy=factor(text, "uJy", "AB, Vega, Jy, mJy, uJy, nJy or nanomaggies"))
 

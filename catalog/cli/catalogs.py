@@ -58,7 +58,8 @@ def table(
         typer.Option("--column", metavar="QUANTITY=COLUMN", help="The column of id, ra, dec, z and so on."),
     ] = None,
     ignore: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="Do not use this column; keep it among the others.")
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Do not use this column; keep it among the others."),
     ] = None,
     limit_sigma: Annotated[
         float | None, typer.Option(help="The upper limits are at this many sigma.")

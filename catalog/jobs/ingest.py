@@ -11,9 +11,12 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from agndb.downloads import sha256_of
+from agndb.errors import AgndbError
 from agndb.ingest.catalog import Batch, Catalog
+from agndb.ingest.photometry import BandReader
+from agndb.ingest.questions import few
 from agndb.progress import say
-from agndb.warehouse import Warehouse, catalogs
+from agndb.warehouse import Warehouse, catalogs, extras
 from agndb.warehouse.runs import finish_run, start_run
 
 if TYPE_CHECKING:
@@ -33,6 +36,8 @@ class IngestSummary:
     """A row for each band, with the number of sources of each status."""
     notes: tuple[str, ...]
     """What was assumed, left out or made stale."""
+    readings: pl.DataFrame = field(repr=False)
+    """A row for each band, with the columns, filter and unit that were taken, and why."""
 
 
 def store_catalog(
@@ -61,8 +66,17 @@ def store_catalog(
         run_id = start_run(
             connection, command, {"name": name, "origin": origin, **mapping, **(settings or {})}
         )
+        n_before = catalogs.sizes(connection).get(name, 0)
+        own_columns = extras.set_aside(connection, name) if name in catalogs.sizes(connection) else {}
+        catalog.reserve_names(own_columns)
         stale = catalogs.remove(connection, name)
         counts = _write_rows(connection, name, catalog, progress=progress)
+        if n_before and not counts["sources"]:
+            raise AgndbError(
+                f"{catalog.table.origin} has no rows, so it does not replace the {n_before:,} sources of {name}. "
+                "To delete a catalogue, use 'agndb remove'."
+            )
+        stale += extras.put_back(connection, name, own_columns)
         for table, rows in {"bands": _curves(catalog), **(more_rows or {})}.items():
             catalogs.insert(connection, table, name, rows)
         row = {
@@ -85,9 +99,7 @@ def _write_rows(connection: Connection, name: str, catalog: Catalog, *, progress
         if batch.photometry:
             catalogs.insert(connection, "photometry", name, pl.concat(batch.photometry))
         if batch.extras is not None:
-            catalogs.insert_extras(
-                connection, name, batch.extras, None if index else _extra_comments(catalog)
-            )
+            extras.insert(connection, name, batch.extras, None if index else _extra_comments(catalog))
         before = counts["sources"]
         _count(counts, batch)
         if progress and counts["sources"] // _REPORT_EVERY_SOURCES > before // _REPORT_EVERY_SOURCES:
@@ -116,10 +128,48 @@ def _curves(catalog: Catalog) -> pl.DataFrame:
 
 def _extra_comments(catalog: Catalog) -> dict[str, str]:
     units = catalog.table.units
-    return {"source_id": "The source's id in its catalogue"} | {
-        stored: f"The file's column {name}" + (f" [{units[name]}]" if name in units else "")
+    return {
+        stored: name + (f" [{units[name]}]" if name in units else "")
         for name, stored in catalog.extras.items()
     }
+
+
+def _readings(catalog: Catalog) -> pl.DataFrame:
+    def row(reader: BandReader) -> tuple[str | float, ...]:
+        measurements, taken = reader.columns.measurements, reader.unit
+        unit = taken.unit.name + " (asinh)" * bool(taken.softening)
+        return (
+            reader.band.name,
+            ", ".join(each.column for each in measurements),
+            ", ".join(each.error or "none" for each in measurements),
+            Path(reader.band.origin).name,
+            float(f"{reader.band.mean_wavelength_aa / 1e4:.3g}"),
+            f"{unit} {reader.ab_offset_mag:+.3f}" if reader.ab_offset_mag else unit,
+            taken.reason,
+        )
+
+    texts = dict.fromkeys(("band", "column", "error", "filter", "wavelength_um", "unit", "why"), pl.String())
+    return pl.DataFrame(map(row, catalog.readers), {**texts, "wavelength_um": pl.Float64()}, orient="row")
+
+
+def _notes_on_conventions(catalog: Catalog) -> list[str]:
+    """One for each thing that a survey's or program's convention did to the values."""
+    bands_by_note: dict[str, list[str]] = {}
+    for reader in catalog.readers:
+        convention, flag = reader.columns.convention, reader.columns.measurements[0].flag
+        notes = {
+            f"As in {convention.name}, a value without an error is a {convention.bare_limit_sigma}-sigma limit": convention.bare_limit_sigma,
+            f"As in {convention.name}, a negative error marks an upper limit": convention.negative_error_is_limit,
+            f"Taken as dereddened, as {convention.name} has them (--not-dereddened corrects them)": convention.dereddened
+            and catalog.mapping.dereddened is None,
+            "Flagged values count as not observed": flag,
+        }
+        for note in filter(notes.get, notes):
+            bands_by_note.setdefault(note, []).append(reader.band.name)
+    return [
+        f"{note}." if len(bands) == len(catalog.readers) else f"{note}: {few(bands)}."
+        for note, bands in bands_by_note.items()
+    ]
 
 
 def _summary(name: str, catalog: Catalog, counts: Counter[Any], stale: list[str]) -> IngestSummary:
@@ -128,14 +178,18 @@ def _summary(name: str, catalog: Catalog, counts: Counter[Any], stale: list[str]
         for index, reader in enumerate(catalog.readers)
     ]
     bands = pl.DataFrame(rows, {"band": pl.String, **dict.fromkeys(STATUSES, pl.Int64)}, orient="row")
-    notes = list(catalog.notes)
+    notes = [*catalog.notes, *_notes_on_conventions(catalog)]
+    notes += [f"Left out {count:,} {kind}." for kind, count in catalog.table.left_out.items() if count]
     if catalog.survey and counts["sources"] < (n_published := catalog.survey.n_published or 0):
         notes.append(f"This is only a part of the catalogue: {n_published:,} sources were published.")
     if n_unplaced := counts["sources"] - counts["ra"]:
-        uncorrected = ", and has no E(B-V) from the map" * (bool(rows) and not catalog.mapping.dereddened)
+        is_corrected = any(reader.extinction_per_ebv is not None for reader in catalog.readers)
+        is_uncorrected = is_corrected and not {"mw_ebv", "sfd_ebv"} & set(catalog.recognised.quantities)
+        uncorrected = ", and is not corrected for Galactic extinction" * is_uncorrected
         notes.append(f"{n_unplaced:,} without a position: such a source matches nothing{uncorrected}.")
     if n_bare := bands["no_error"].sum():
         notes.append(f"{n_bare:,} values have no positive error (no_error), and will not be fitted.")
     if catalog.extras:
         notes.append(f"Other columns ({len(catalog.extras)}) are in the table extra_{name}.")
-    return IngestSummary(name, counts["sources"], counts["ra"], counts["z"], bands, (*notes, *stale))
+    sizes = counts["sources"], counts["ra"], counts["z"]
+    return IngestSummary(name, *sizes, bands, (*notes, *stale), _readings(catalog))

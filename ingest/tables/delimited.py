@@ -1,6 +1,7 @@
 """Text with separators: commas, semicolons, tabs, bars or spaces."""
 
 import codecs
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -16,6 +17,9 @@ from agndb.ingest.tables.table import HEAD_BYTES, Table, open_stream, unique_nam
 
 _BLOCK_BYTES = 8 << 20
 _ABSENT_SEPARATOR = "\x1f"
+_COMMENT = r"^\s*#"
+_TOTAL = r"^\s*(?i:(grand |sub-? ?)?totals?|sum|mean|average|avg|median|st(d|d? ?dev)|minimum|maximum|min|max|count):?"
+_COMMENTS, _TOTALS = "lines among the rows that begin with #", "rows of totals, such as Total or Mean"
 
 
 def open_delimited(path: Path, head: bytes) -> Table:
@@ -27,8 +31,13 @@ def open_delimited(path: Path, head: bytes) -> Table:
     offset = sum(map(len, raw_lines[: layout.first_row]))
     names = unique_names(layout.names)
 
+    left_out: Counter[str] = Counter()
+
     def read(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        yield from _blocks(path, offset, layout, names, columns)
+        passed = Counter({"lines above the header": layout.n_titles})
+        yield from _blocks(path, offset, layout, names, columns, passed)
+        left_out.clear()
+        left_out.update(passed)
 
     kept = [
         name
@@ -38,41 +47,50 @@ def open_delimited(path: Path, head: bytes) -> Table:
     units = {name: unit for name, unit in zip(names, layout.units, strict=True) if unit}
     repeated = [name for name, count in Counter(layout.names).items() if name and count > 1]
     notes = [f"The column {name} is repeated. The second is now {name}_2." for name in repeated]
-    return Table(str(path), kept, read, units, is_text=True, notes=notes)
+    return Table(str(path), kept, read, units, is_text=True, notes=notes, left_out=left_out)
 
 
 def _blocks(
-    path: Path, offset: int, layout: Layout, names: list[str], columns: Sequence[str]
+    path: Path, offset: int, layout: Layout, names: list[str], columns: Sequence[str], passed: Counter[str]
 ) -> Iterator[pl.DataFrame]:
+    """`passed` counts the lines that are neither blank nor rows."""
     blocks: Iterator[pl.DataFrame]
     if layout.separator == SPACES:
-        lines = _parse(path, offset, ["line"], ["line"], _ABSENT_SEPARATOR)
-        blocks = (_split_at_spaces(path, block["line"], names) for block in lines)
+        lines = _parse(path, offset, ["line"], ["line"], _ABSENT_SEPARATOR, passed, has_quotes=False)
+        blocks = (_split_at_spaces(path, block["line"], names, passed) for block in lines)
     else:
-        blocks = _parse(
-            path, offset, names, list(dict.fromkeys([names[0], *columns, names[-1]])), layout.separator
-        )
+        wanted = list(dict.fromkeys([names[0], *columns, names[-1]]))
+        blocks = _parse(path, offset, names, wanted, layout.separator, passed, has_quotes=layout.has_quotes)
     for block in blocks:
         if (swallowed := block[names[-1]].tail(1)).str.contains(r"[\r\n]$").any():
             raise AgndbError(f"{path} has a quote that is never closed, before {swallowed[0][:40]!r}.")
-        rows = _without_blanks_and_comments(block).select(cells.named(columns))
+        rows = _only_rows(block, passed).select(cells.named(columns))
         yield rows.select(pl.all().str.replace(DECIMAL_COMMA, "$1.$2")) if layout.has_decimal_commas else rows
 
 
 def _parse(
-    path: Path, offset: int, names: list[str], wanted: list[str], separator: str
+    path: Path,
+    offset: int,
+    names: list[str],
+    wanted: list[str],
+    separator: str,
+    passed: Counter[str],
+    *,
+    has_quotes: bool,
 ) -> Iterator[pl.DataFrame]:
     """Arrow's parser, because it notices a row that is short of cells; Polars' would pad it."""
     uneven: list[pyarrow.csv.InvalidRow] = []
 
     def judge(row: pyarrow.csv.InvalidRow) -> str:
-        if not row.text.strip(f" \t`{separator}") or row.text.lstrip().startswith("#"):
+        if not row.text.strip(f" \t`{separator}"):
+            return "skip"
+        if "\n" not in row.text and (kind := _kind_of_remark(row.text.partition(separator)[0])):
+            passed[kind] += 1
             return "skip"
         uneven.append(row)
         return "error"
 
     text_schema = dict.fromkeys(wanted, pa.string())
-    is_split = separator != _ABSENT_SEPARATOR
     is_empty = True
     with open_stream(path) as stream:
         stream.read(offset)
@@ -82,7 +100,7 @@ def _parse(
                 pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=False),
                 pyarrow.csv.ParseOptions(
                     delimiter=separator,
-                    quote_char=is_split and '"',
+                    quote_char=has_quotes and '"',
                     newlines_in_values=True,
                     invalid_row_handler=judge,
                 ),
@@ -94,6 +112,8 @@ def _parse(
                 ),
             ):
                 is_empty = False
+                if has_quotes:
+                    _refuse_swallowed_rows(path, batch, separator, len(names))
                 yield pl.DataFrame(batch)
         except pa.ArrowInvalid as error:
             if uneven:
@@ -106,19 +126,55 @@ def _parse(
         yield pl.DataFrame(schema=dict.fromkeys(wanted, pl.String))
 
 
-def _split_at_spaces(path: Path, lines: pl.Series, names: list[str]) -> pl.DataFrame:
-    lines = lines.filter(lines.str.contains(r"^\s*[^#\s]"))
+def _refuse_swallowed_rows(path: Path, batch: pa.RecordBatch, separator: str, n_columns: int) -> None:
+    """A cell may hold a line break, but one that holds a whole row's separators too lies between stray quotes."""
+    for column in batch.columns:
+        if (characters := column.buffers()[2]) and any(
+            map(characters.to_pybytes().__contains__, (b"\n", b"\r"))
+        ):
+            text = pl.Series(column)
+            is_rows = text.str.contains(r"[\r\n]") & (
+                text.str.count_matches(separator, literal=True) >= n_columns - 1
+            )
+            if is_rows.any():
+                raise AgndbError(
+                    f"{path} has a quote that is never closed on its line, and would swallow the row "
+                    f"{text.filter(is_rows)[0].strip()[:60]!r}. Remove the quote, or write it twice within quotes."
+                )
+
+
+def _split_at_spaces(path: Path, lines: pl.Series, names: list[str], passed: Counter[str]) -> pl.DataFrame:
+    is_comment, is_total = lines.str.contains(_COMMENT), lines.str.contains(rf"{_TOTAL}\s+[-+.\d]")
+    passed.update({_COMMENTS: int(is_comment.sum()), _TOTALS: int(is_total.sum())})
+    lines = lines.filter(lines.str.contains(r"\S") & ~is_comment & ~is_total)
     rows = lines.str.extract_all(SPACED_CELL)
     if (is_uneven := rows.list.len() != len(names)).any():
         raise _uneven(path, lines.filter(is_uneven)[0], len(rows.filter(is_uneven)[0]), len(names))
     return pl.DataFrame({name: rows.list.get(index).str.strip_chars('"') for index, name in enumerate(names)})
 
 
-def _without_blanks_and_comments(block: pl.DataFrame) -> pl.DataFrame:
-    if not block.to_series(0).str.contains(r"^\s*(#|$)").fill_null(True).any():
+def _kind_of_remark(first_cell: str) -> str | None:
+    return (
+        _COMMENTS
+        if re.match(_COMMENT, first_cell)
+        else _TOTALS
+        if re.fullmatch(_TOTAL + r"\s*", first_cell)
+        else None
+    )
+
+
+def _only_rows(block: pl.DataFrame, passed: Counter[str]) -> pl.DataFrame:
+    """Without blank lines, comments, and a spreadsheet's totals."""
+    first = block.to_series(0)
+    if not first.str.contains(rf"{_COMMENT}|^\s*$|{_TOTAL}\s*$").fill_null(True).any():
         return block
-    is_comment = pl.first().str.contains(r"^\s*#").fill_null(False)
-    return block.filter(~is_comment & pl.any_horizontal(pl.all().str.contains(r"\S").fill_null(False)))
+    is_comment, is_total = (
+        first.str.contains(each).fill_null(False) for each in (_COMMENT, rf"{_TOTAL}\s*$")
+    )
+    passed.update({_COMMENTS: int(is_comment.sum()), _TOTALS: int(is_total.sum())})
+    return block.filter(
+        ~is_comment & ~is_total & pl.any_horizontal(pl.all().str.contains(r"\S").fill_null(False))
+    )
 
 
 def _uneven(path: Path, line: str, n_cells: int, n_columns: int) -> AgndbError:

@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from agndb.ingest.tables.table import Table, open_stream, table_of_frame, unique
 
 MAX_BYTES = 2 << 30  # astropy holds the whole table in memory, many times over.
 
+_DASHES = [(text, "0") for text in ("", "-", "--", "---", "----", "...")]  # For no value.
 _STATUS = re.compile(rb"<(?:\w+:)?INFO\b(?=[^>]*name=.QUERY_STATUS.)[^>]*value=.(\w+).[^>]*>([^<]*)")
 
 
@@ -42,7 +44,8 @@ def open_described(path: Path, format_name: str) -> Table:
         if format_name == "cds":
             table = _read_cds(path, lines)
         else:
-            table = ascii.read(lines, format=format_name, guess=False)
+            dashes = {"fill_values": _DASHES.copy()} if format_name == "mrt" else {}
+            table = ascii.read(lines, format=format_name, guess=False, **dashes)
     if stated := table.meta.get("keywords", {}).get("RowsRetrieved") if format_name == "ipac" else None:
         _require_rows(path, len(table), int(stated["value"]), "its header")
     return table_of_astropy(table, str(path))
@@ -70,7 +73,8 @@ def table_of_votable(content: bytes, origin: str, *, may_overflow: bool = False)
         _series(name, first.array[key]) for name, key in zip(names, first.array.dtype.names, strict=True)
     ]
     units = {name: str(field.unit) for name, field in zip(names, first.fields, strict=True) if field.unit}
-    return table_of_frame(pl.DataFrame(columns), origin, units)
+    descriptions = {name: field.description or "" for name, field in zip(names, first.fields, strict=True)}
+    return replace(table_of_frame(pl.DataFrame(columns), origin, units), descriptions=descriptions)
 
 
 def table_of_astropy(table: Any, origin: str) -> Table:
@@ -81,9 +85,9 @@ def table_of_astropy(table: Any, origin: str) -> Table:
         position = table.columns.pop(name).icrs
         table["ra"], table["dec"] = position.ra.deg, position.dec.deg
     units = {name: str(unit) for name in table.colnames if (unit := getattr(table[name], "unit", None))}
-    return table_of_frame(
-        pl.DataFrame([_series(name, table[name]) for name in table.colnames]), origin, units
-    )
+    descriptions = {name: column.info.description or "" for name, column in table.columns.items()}
+    frame = pl.DataFrame([_series(name, column) for name, column in table.columns.items()])
+    return replace(table_of_frame(frame, origin, units), descriptions=descriptions)
 
 
 def _series(name: str, column: Any) -> pl.Series:
@@ -100,6 +104,7 @@ def _read_cds(path: Path, lines: list[str]) -> Any:
         _require_rows(path, len(lines), int(listed[1]), "its ReadMe")
     reader = ascii.Cds(readme=str(readme))
     reader.data.table_name = name
+    reader.data.fill_values = _DASHES.copy()
     return reader.read(lines)
 
 

@@ -14,6 +14,7 @@ DECIMAL_COMMA = r"^\s*([-+−<>]?\d*),(\d+(?:[eE][-+]?\d+)?)\s*$"
 
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)  # The rarer inside a cell, the earlier.
 _LINES_EXAMINED = 200
+_MOST_TITLES = 30
 _NUMBER = re.compile(r"[-+−<>]?[.,]?\d[\d.,: hmsd°'\"]*([eED][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 _KNOWN_UNIT = (
@@ -36,6 +37,12 @@ class Layout:
     is_blank: list[bool]
     """Whether each column is empty in the lines examined."""
     has_decimal_commas: bool
+    is_even: bool = True
+    """Whether every row examined has a cell for each column."""
+    has_quotes: bool = True
+    """False where a quotation mark is a character like any other, such as a ditto mark."""
+    n_titles: int = 0
+    """The lines above the header that are no comments."""
 
 
 @dataclass(frozen=True)
@@ -55,18 +62,21 @@ class _Line:
     @property
     def is_units_or_rule(self) -> bool:
         filled = [cell for cell in self.cells if cell]
-        return 2 * sum(bool(_UNIT_CELL.fullmatch(cell)) for cell in filled) > len(filled)
+        units = [cell for cell in filled if _UNIT_CELL.fullmatch(cell)]
+        # A name followed by dashes is a source without values.
+        return 2 * len(units) > len(filled) and (units == filled or any(cell.strip("-") for cell in units))
 
 
 def find_layout(lines: list[str]) -> Layout:
     """Of the separators that give even rows, the first under which the rows also fit a header."""
     layouts = [layout for separator in _SEPARATORS if (layout := _layout_for(lines, separator))]
     one_column = Layout(",", lines[:1], [""], 1, [False], has_decimal_commas=False)
-    return max(layouts, key=lambda layout: any(layout.names), default=one_column)
+    return max(layouts, key=lambda layout: (any(layout.names), layout.is_even), default=one_column)
 
 
 def _layout_for(texts: list[str], separator: str) -> Layout | None:
-    lines = _split(texts, separator)
+    has_quotes = not _has_ditto_marks(texts, separator)
+    lines = _split(texts, separator, has_quotes=has_quotes)
     uncommented = [line for line in lines if not line.is_comment] or lines[-1:]
     widths = Counter(len(line.cells) for line in reversed(uncommented) if len(line.cells) > 1)
     if not any(len(line.cells) > 1 for line in uncommented[-2:]):
@@ -93,10 +103,24 @@ def _layout_for(texts: list[str], separator: str) -> Layout | None:
             first_row = line.index + 1
     elif any(line.n_numbers == len(line.cells) and not line.is_comment for line in above):
         first_row = uncommented[0].index  # Uneven rows of numbers, which are no title.
-    return Layout(separator, names, units, first_row, is_blank, _has_decimal_commas(rows))
+    body = [line for line in uncommented if line.index >= first_row]
+    n_titles = sum(
+        not line.is_comment and line.index < (header.index if header else first_row) for line in lines
+    )
+    # A separator that the rows only happen to contain gives rows of many lengths; a damaged file has few odd ones.
+    is_even = 4 * sum(len(line.cells) != width for line in body) <= len(body) + 4 and n_titles < _MOST_TITLES
+    return Layout(
+        separator, names, units, first_row, is_blank, _has_decimal_commas(rows), is_even, has_quotes, n_titles
+    )
 
 
-def _split(texts: list[str], separator: str) -> list[_Line]:
+def _has_ditto_marks(texts: list[str], separator: str) -> bool:
+    """Whether some cell is a lone quotation mark, and no cell is properly quoted."""
+    quoted = [cell.strip() for text in texts if '"' in text for cell in text.split(separator) if '"' in cell]
+    return '"' in quoted and not any(len(cell) > 1 and cell.startswith('"') for cell in quoted)
+
+
+def _split(texts: list[str], separator: str, *, has_quotes: bool) -> list[_Line]:
     lines: list[_Line] = []
     n_uncommented = 0
     for index, text in enumerate(texts):
@@ -105,7 +129,8 @@ def _split(texts: list[str], separator: str) -> list[_Line]:
         if separator == SPACES:
             cells = [cell.strip('"') for cell in re.findall(SPACED_CELL, body)]
         else:
-            cells = next(csv.reader([body[: csv.field_size_limit()]], delimiter=separator), [])
+            is_plain = not has_quotes or '"' not in body or len(body) > csv.field_size_limit()
+            cells = body.split(separator) if is_plain else next(csv.reader([body], delimiter=separator), [])
             cells = [cell.strip().strip('"') for cell in cells]
         if any(cells):
             lines.append(_Line(index, cells, is_comment))

@@ -1,0 +1,116 @@
+"""The table `extra_NAME`: a catalogue's other columns, and those that the user added to them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from agndb.errors import AgndbError
+from agndb.warehouse.catalogs import _register, extras_table, quoted
+
+if TYPE_CHECKING:
+    import polars as pl
+    from duckdb import DuckDBPyConnection as Connection
+
+_FROM_FILE = "The file's column "  # A column whose comment begins otherwise is the user's.
+
+
+@dataclass(frozen=True)
+class OwnColumn:
+    data_type: str
+    comment: str | None
+
+
+def insert(connection: Connection, name: str, rows: pl.DataFrame, labels: Mapping[str, str] | None) -> None:
+    """Append rows. The first batch creates the table, and brings each column's name and unit in the file."""
+    table = extras_table(name)
+    _register(connection, rows)
+    query = "select * replace (source_id::varchar as source_id) from incoming_rows"
+    if labels is None:
+        connection.execute(f"insert into {table} {query}")
+    else:
+        _create(connection, name, query, {column: _FROM_FILE + label for column, label in labels.items()})
+    connection.unregister("incoming_rows")
+
+
+def set_aside(connection: Connection, name: str) -> dict[str, OwnColumn]:
+    """Copy the user's own columns to a temporary table, before the catalogue is replaced."""
+    rows = connection.execute(
+        "select column_name, data_type, comment from duckdb_columns() where lower(table_name) = lower(?) "
+        "and database_name = current_database() and schema_name = 'main' order by column_index",
+        [f"extra_{name}"],
+    ).fetchall()
+    own = {
+        column: OwnColumn(kind, text)
+        for column, kind, text in rows
+        if not (text or "").startswith(_FROM_FILE)
+    }
+    if own and own.pop("source_id", None) is None:
+        raise AgndbError(
+            f"The table {extras_table(name)} has columns of yours, but no source_id by which to keep them. "
+            "Rename the table, or the catalogue."
+        )
+    if own:
+        connection.execute(
+            f"create or replace temporary table own_columns as select source_id::varchar as source_id, "
+            f"{', '.join(map(quoted, own))} from {extras_table(name)}"
+        )
+        if connection.execute("select count(*) > count(distinct source_id) from own_columns").fetchall()[0][
+            0
+        ]:
+            raise AgndbError(
+                f"The table {extras_table(name)} has columns of yours, but not one row for each source_id. "
+                "Rename the table, or the catalogue."
+            )
+    return own
+
+
+def put_back(connection: Connection, name: str, own: Mapping[str, OwnColumn]) -> list[str]:
+    """Join the columns that were set aside to the new rows. Returns messages about them."""
+    if not own:
+        return []
+    table = extras_table(name)
+    comments = dict(
+        connection.execute(
+            "select column_name, comment from duckdb_columns() where table_name = ? and schema_name = 'main' "
+            "and database_name = current_database() and column_name != 'source_id'",
+            [f"extra_{name}"],
+        ).fetchall()
+    )
+    has_value = " or ".join(f"{quoted(column)} is not null" for column in own)
+    connection.execute(f"delete from own_columns where not ({has_value})")
+    [(n_gone,)] = connection.execute(
+        "select count(*) from own_columns anti join (from sources where catalog = ?) using (source_id)",
+        [name],
+    ).fetchall()
+    rows, parameters = (
+        (table, []) if comments else ("(select source_id from sources where catalog = ?)", [name])
+    )
+    connection.execute(
+        f"create temporary table joined_columns as from {rows} full join own_columns using (source_id)",
+        parameters,
+    )
+    connection.execute(f"drop table if exists {table}")
+    comments |= {column: each.comment for column, each in own.items() if each.comment}
+    _create(connection, name, "from joined_columns", comments)
+    connection.execute("drop table joined_columns; drop table own_columns")
+    gone = f" So are your values for {n_gone:,} sources that the catalogue no longer has." * bool(n_gone)
+    return [f"Your own columns of extra_{name} are kept: {', '.join(own)}.{gone}"]
+
+
+def _create(connection: Connection, name: str, query: str, comments: Mapping[str, str]) -> None:
+    import duckdb
+
+    table = extras_table(name)
+    try:
+        connection.execute(f"create table {table} as {query}")
+    except duckdb.CatalogException as error:
+        raise AgndbError(
+            f"The warehouse has a table {table} of yours. Rename it, or the catalogue."
+        ) from error
+    comments = {"source_id": "The source's id in its catalogue", **comments}
+    described = {f"column {table}.{quoted(column)}": text for column, text in comments.items()}
+    described[f"table {table}"] = f"One row per source of {name}, with its file's other columns."
+    literal = duckdb.ConstantExpression
+    connection.execute(";".join(f"comment on {what} is {literal(text)}" for what, text in described.items()))
