@@ -13,7 +13,6 @@ from templates import TRAINING
 
 from agndb.fitting.arrays import Floats
 from agndb.fitting.cosmology import Cosmology
-from agndb.fitting.sed.model import locate_templates
 from agndb.fitting.spectra.basis import FIT_RANGE_AA
 from agndb.fitting.spectra.batch import SpectrumBatch
 from agndb.fitting.spectra.paper import N_AGN_MODES, PaperMethod
@@ -24,7 +23,6 @@ from agndb.fitting.spectra.robust.sums import as_batch, noisy_sum, rest_spectrum
 from agndb.fitting.spectra.robust.training import train_priors
 from agndb.fitting.templates import pca, yip
 from agndb.fitting.templates.sets import locate
-from agndb.fitting.templates.stars import read_stars
 from agndb.jobs.spectra.methods import load_methods
 from agndb.jobs.spectra.priors import training_samples
 from agndb.jobs.spectra.reading import sdss_filters
@@ -62,7 +60,7 @@ def main(warehouse: Warehouse) -> None:
         (_, galaxy_batch), (quasar_names, quasar_batch) = training_samples(connection).values()
     nearby = sorted(name for name, z in zip(quasar_names, quasar_batch.z, strict=True) if z < 0.75)
     galaxies, _ = yip.read_set(locate("builtin", yip.FILES))
-    stars, rng = read_stars(locate_templates("builtin").paths), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     common = {name: sdss_filters()[name] for name in "gr"}, Cosmology()
     methods = {("paper", name): each for name, each in load_methods(locate("paper", yip.FILES)).items()}
     errors: dict[tuple[str, str], list[float]] = {}
@@ -72,7 +70,7 @@ def main(warehouse: Warehouse) -> None:
             RobustBasis(galaxies, quasars, quasars),
             np.flatnonzero(~np.isin(quasar_names, tested)),
         )
-        priors = train_priors(basis, stars, galaxy_batch, quasar_batch.subset(others))
+        priors = train_priors(basis, galaxy_batch, quasar_batch.subset(others))
         methods["builtin", "robust"] = RobustMethod(basis, priors, *common)
         methods["builtin", "paper"] = PaperMethod(galaxies, quasars, *common)
         planted = sums(quasar_batch.subset(np.flatnonzero(np.isin(quasar_names, tested))), galaxy_batch, rng)

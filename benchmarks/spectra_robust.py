@@ -24,9 +24,8 @@ from agndb.fitting.spectra.basis import Basis
 from agndb.fitting.spectra.least_squares import solve
 from agndb.fitting.spectra.robust.model import Mixture
 from agndb.fitting.spectra.robust.modes import HIGH_Z, LOW_Z, Regime
-from agndb.fitting.spectra.robust.sums import RestSpectrum, as_batch, noisy_sum, rest_spectrum
+from agndb.fitting.spectra.robust.sums import NoisySpectrum, as_batch, noisy_sum, rest_spectrum
 from agndb.fitting.spectra.robust.training import train_priors
-from agndb.fitting.spectra.robust.ultraviolet import model_galaxies
 from agndb.fitting.templates import fsps, yip
 from agndb.fitting.templates.sets import locate
 from agndb.fitting.templates.stars import read_stars
@@ -39,7 +38,7 @@ SDSS_RED_END_AA = 9200
 RESERVED_MULTIPLE = {"quasars": 4, "galaxies": 3}
 """Objects whose `object_id` is a multiple of this had no part in choosing the method's settings."""
 MODEL_AA = np.arange(1900.0, 6000.0, 1.0)
-Pairs = list[tuple[RestSpectrum, RestSpectrum]]
+Pairs = list[tuple[NoisySpectrum, NoisySpectrum]]
 
 
 class Objects:
@@ -57,7 +56,7 @@ class Objects:
             for kind, (names, _) in samples.items()
         }
         assert all(rows["object_id"].is_unique().all() for rows in self.listed.values())
-        self.basis = read_basis(locate(templates, yip.FILES))[0]
+        self.basis = read_basis(locate(templates, yip.FILES))
         self.stars = read_stars(locate(templates, fsps.FILES).paths)
 
     def held_out(
@@ -65,8 +64,8 @@ class Objects:
     ) -> tuple[Mixture, Pairs]:
         held = {kind: is_held(kind, rows) for kind, rows in self.listed.items()}
         others = [self.batches[kind].subset(np.flatnonzero(~held[kind])) for kind in ("galaxies", "quasars")]
-        priors = train_priors(self.basis, self.stars, *others)
-        mixture = Mixture(regime, *self.basis.components(regime, priors.ultraviolet), *priors.of(regime))
+        priors = train_priors(self.basis, *others)
+        mixture = Mixture(regime, *self.basis.components(regime), *priors.of(regime))
         tested = [
             [
                 rest_spectrum(self.batches[kind], row)
@@ -124,19 +123,21 @@ def score(
     )
 
 
-def altered(cases: list[tuple[Mixture, Pairs]], alter: Callable[[RestSpectrum, RestSpectrum], tuple]) -> list:
+def altered(
+    cases: list[tuple[Mixture, Pairs]], alter: Callable[[NoisySpectrum, NoisySpectrum], tuple]
+) -> list:
     return [(mixture, [alter(*pair) for pair in pairs]) for mixture, pairs in cases]
 
 
-def dimmed(spectrum: RestSpectrum, factor: np.ndarray) -> RestSpectrum:
-    return RestSpectrum(spectrum.rest_aa, spectrum.flux * factor, spectrum.variance * factor**2)
+def dimmed(spectrum: NoisySpectrum, factor: np.ndarray) -> NoisySpectrum:
+    return NoisySpectrum(spectrum.rest_aa, spectrum.flux * factor, spectrum.variance * factor**2)
 
 
 def accuracy(objects: Objects) -> None:
-    def reddened(quasar: RestSpectrum, galaxy: RestSpectrum) -> tuple:
+    def reddened(quasar: NoisySpectrum, galaxy: NoisySpectrum) -> tuple:
         return dimmed(quasar, 10 ** (-0.4 * 0.5 * (quasar.rest_aa / 5500) ** -1.2)), galaxy
 
-    def miscalibrated(*pair: RestSpectrum) -> tuple:
+    def miscalibrated(*pair: NoisySpectrum) -> tuple:
         return tuple(dimmed(each, 1 + 0.05 * np.sin(each.rest_aa * 2 * np.pi / 2000)) for each in pair)
 
     folds, paper = list(objects.folds(LOW_Z)), Basis(objects.basis.galaxies, objects.basis.quasars, 5, 10)
@@ -149,7 +150,18 @@ def accuracy(objects: Objects) -> None:
     score("  with a ripple of 5% in the calibration", altered(folds, miscalibrated))
 
 
-def with_ultraviolet(galaxy: RestSpectrum, models: np.ndarray) -> RestSpectrum:
+def model_galaxies(stars: fsps.StellarGrid, count: int) -> np.ndarray:
+    """f_λ on `MODEL_AA`, of declining star formation that began 2-10 Gyr ago, with some dust."""
+    random = np.random.default_rng(1)
+    age_yr, tau_yr = random.uniform(2e9, 1e10, (count, 1)), 10 ** random.uniform(8.5, 10, (count, 1))
+    middles_yr = 10 ** ((stars.log_age[1:] + stars.log_age[:-1]) / 2)
+    edges_yr = np.minimum(np.concatenate([[0], middles_yr, [np.inf]]), age_yr)
+    masses = np.diff(np.exp((edges_yr - age_yr) / tau_yr), axis=1)
+    single = np.array([np.interp(MODEL_AA, stars.wavelength_aa, each) for each in stars.luminosity])
+    return masses @ single / MODEL_AA**2 * np.exp(-random.uniform(0, 1, (count, 1)) * 5500 / MODEL_AA)
+
+
+def with_ultraviolet(galaxy: NoisySpectrum, models: np.ndarray) -> NoisySpectrum:
     """Blueward of its pixels, the stellar model that is nearest in the optical."""
     is_good = np.isfinite(galaxy.variance)
     start_aa = max(galaxy.rest_aa[is_good][0], 3500)
@@ -158,15 +170,15 @@ def with_ultraviolet(galaxy: RestSpectrum, models: np.ndarray) -> RestSpectrum:
     scales = np.median(flux / models[:, is_seen], axis=1, keepdims=True)
     best = np.abs(flux - scales * models[:, is_seen]).sum(axis=1).argmin()
     blue = MODEL_AA[~is_seen], scales[best] * models[best, ~is_seen], np.zeros((~is_seen).sum())
-    return RestSpectrum(
+    return NoisySpectrum(
         *(np.append(first, second[is_kept]) for first, second in zip(blue, galaxy, strict=True))
     )
 
 
 def redshift(objects: Objects) -> None:
-    models, extended = model_galaxies(objects.stars, MODEL_AA, 100, seed=1), {}
+    models, extended = model_galaxies(objects.stars, 100), {}
 
-    def extend(quasar: RestSpectrum, galaxy: RestSpectrum) -> tuple:
+    def extend(quasar: NoisySpectrum, galaxy: NoisySpectrum) -> tuple:
         if id(galaxy) not in extended:
             extended[id(galaxy)] = with_ultraviolet(galaxy, models)
         return quasar, extended[id(galaxy)]

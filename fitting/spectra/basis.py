@@ -69,4 +69,4 @@ class Basis:
 
     def maggies(self, band: Filter) -> Floats:
         """Each mode's flux through a filter in the rest frame, as a share of a source of AB magnitude 0."""
-        return (maggies_per_flux(self.knots_aa, band) @ self.table.values)[: self.table.n_modes]
+        return self.table.values @ maggies_per_flux(self.knots_aa, band)

@@ -6,10 +6,8 @@ import numpy as np
 
 from agndb.fitting.arrays import Floats, Ints
 from agndb.fitting.compiled import inner, kernel
-from agndb.fitting.spectra import lanes
 from agndb.fitting.spectra.basis import FIT_RANGE_AA, Basis
 from agndb.fitting.spectra.batch import SpectrumBatch
-from agndb.fitting.spectra.lanes import N_LANES
 from agndb.fitting.spectra.products import ModeTable, Workspace, new_workspace, sum_products
 
 _SMALLEST_PIVOT = 1e-13  # Of the diagonal element. Below it a mode is a combination of the others.
@@ -41,19 +39,19 @@ def solve(batch: SpectrumBatch, basis: Basis, range_aa: tuple[float, float] = FI
 def _solve_all(
     batch: SpectrumBatch, table: ModeTable, workspace: Workspace, low_aa: float, high_aa: float
 ) -> tuple[Floats, Floats, Floats, Ints]:
-    n_spectra, n_modes = len(batch.z), table.n_modes
+    n_spectra, n_modes = len(batch.z), len(table.values)
     coefficients = np.empty((n_spectra, n_modes))
     covariance = np.empty((n_spectra, n_modes, n_modes))
     chi2 = np.empty(n_spectra)
     n_pixels = np.empty(n_spectra, np.int64)
     for row in range(n_spectra):
         n_pixels[row] = sum_products(batch, row, table, low_aa, high_aa, workspace)
-        chi2[row] = solve_products(workspace.products, coefficients[row], covariance[row])
+        chi2[row] = _solve_products(workspace.products, coefficients[row], covariance[row])
     return coefficients, covariance, chi2, n_pixels
 
 
 @inner
-def solve_products(products: Floats, coefficients: Floats, covariance: Floats) -> float:
+def _solve_products(products: Floats, coefficients: Floats, covariance: Floats) -> float:
     """Sweep each mode in turn (Goodnight 1979), and return χ².
 
     That leaves minus the inverse in the modes' corner, the solution in the flux's row, and χ² at its end.
@@ -80,9 +78,8 @@ def _sweep(matrix: Floats, k: int, inverse_pivot: float) -> None:
     for i in range(len(matrix)):
         if i != k:
             factor = matrix[i, k] * inverse_pivot
-            for j in range(0, matrix.shape[1], N_LANES):
-                swept = lanes.add_multiple(lanes.load(matrix, i, j), -factor, lanes.load(matrix, k, j))
-                lanes.store(matrix, i, j, swept)
+            for j in range(len(matrix)):
+                matrix[i, j] -= factor * matrix[k, j]
             matrix[i, k] = factor
     for j in range(len(matrix)):
         matrix[k, j] *= inverse_pivot

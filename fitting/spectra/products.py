@@ -8,11 +8,9 @@ from numpy.typing import NDArray
 
 from agndb.fitting.arrays import Floats, Floats32
 from agndb.fitting.compiled import inner
-from agndb.fitting.spectra import lanes
 from agndb.fitting.spectra.batch import SpectrumBatch
-from agndb.fitting.spectra.lanes import N_LANES
 
-BLOCK_PIXELS = 64  # Few enough to keep the design matrix in the first-level cache.
+_BLOCK_PIXELS = 256  # Few enough to keep the design matrix in the first-level cache.
 _ROWS_PER_TILE = 4
 _BINS_PER_KNOT = 4
 _ONE = np.uint32(1)
@@ -26,19 +24,18 @@ class ModeTable(NamedTuple):
     per_step_aa: Floats
     """One over the distance to the next knot."""
     values: Floats
-    """A row for each knot: the modes, a zero in the flux's place, and zeros up to whole lanes."""
-    n_modes: int
+    """Shape (modes, knots)."""
     knot_below_bin: NDArray[np.uint32]
     """For equal bins of wavelength, the last knot before each; it spares a search."""
     bins_per_aa: float
 
 
 class Workspace(NamedTuple):
-    """The columns of `design` and `products` are those of `ModeTable.values`."""
+    """The rows of `design` and `products` are the modes, the flux, and zeros up to whole tiles."""
 
     products: Floats
     design: Floats
-    """A row for each pixel of a block."""
+    """A column for each pixel of a block."""
     knots: NDArray[np.uint32]
     """For each of those pixels, the nearest knot on its blue side."""
     weights: Floats
@@ -49,30 +46,19 @@ class Workspace(NamedTuple):
 
 def mode_table(knots_aa: Floats, modes: Floats) -> ModeTable:
     """`modes` has shape (modes, knots)."""
-    values = aligned_zeros(len(knots_aa), (len(modes) // N_LANES + 1) * N_LANES)
-    values[:, : len(modes)] = modes.T
     edges_aa, bin_aa = np.linspace(knots_aa[0], knots_aa[-1], _BINS_PER_KNOT * len(knots_aa), retstep=True)
     below = (knots_aa.searchsorted(edges_aa) - 1).clip(0, len(knots_aa) - 2)
-    return ModeTable(
-        knots_aa, 1 / np.diff(knots_aa), values, len(modes), below.astype(np.uint32), float(1 / bin_aa)
-    )
+    return ModeTable(knots_aa, 1 / np.diff(knots_aa), modes, below.astype(np.uint32), float(1 / bin_aa))
 
 
 def new_workspace(table: ModeTable) -> Workspace:
-    width = table.values.shape[1]
+    height = (len(table.values) // _ROWS_PER_TILE + 1) * _ROWS_PER_TILE
     return Workspace(
-        aligned_zeros(width, width),
-        aligned_zeros(BLOCK_PIXELS, width),
-        np.empty(BLOCK_PIXELS, np.uint32),
-        *np.empty((3, BLOCK_PIXELS)),
+        np.zeros((height, height)),
+        np.zeros((height, _BLOCK_PIXELS)),
+        np.empty(_BLOCK_PIXELS, np.uint32),
+        *np.empty((3, _BLOCK_PIXELS)),
     )
-
-
-def aligned_zeros(n_rows: int, n_columns: int) -> Floats:
-    """Lanes load fastest where they do not straddle two cache lines."""
-    spare = np.zeros(n_rows * n_columns + N_LANES)
-    start = -spare.ctypes.data // spare.itemsize % N_LANES
-    return spare[start : start + n_rows * n_columns].reshape(n_rows, n_columns)
 
 
 @inner
@@ -92,13 +78,13 @@ def sum_products(
     first, last = count_below(observed_aa, low_aa * stretch), count_below(observed_aa, high_aa * stretch)
     work.products.fill(0.0)
     n_good = 0
-    for start in range(first, last, BLOCK_PIXELS):
-        stop = min(start + BLOCK_PIXELS, last)
+    for start in range(first, last, _BLOCK_PIXELS):
+        stop = min(start + _BLOCK_PIXELS, last)
         block = slice(start, stop)
         n_good += _weigh(flux[block], ivar[block], extinction_per_ebv[block], ebv, work)
         _locate(observed_aa[block], 1 / stretch, table, work)
         _interpolate(table, stop - start, work)
-        add_products(work.design, stop - start, work.products)
+        _add_products(work.design, stop - start, work.products)
     return n_good
 
 
@@ -150,30 +136,28 @@ def _locate(observed_aa: Floats, to_rest: float, table: ModeTable, work: Workspa
 
 @inner
 def _interpolate(table: ModeTable, n_pixels: int, work: Workspace) -> None:
-    for column in range(0, table.values.shape[1], N_LANES):
+    for mode in range(len(table.values)):
+        values, row = table.values[mode], work.design[mode]
         for pixel in range(n_pixels):
             knot, red_weight = work.knots[pixel], work.red_weights[pixel]
-            blue, red = lanes.load(table.values, knot, column), lanes.load(table.values, knot + _ONE, column)
-            blue = lanes.add_multiple(lanes.zeros(), work.weights[pixel] - red_weight, blue)
-            lanes.store(work.design, pixel, column, lanes.add_multiple(blue, red_weight, red))
+            row[pixel] = (work.weights[pixel] - red_weight) * values[knot] + red_weight * values[knot + _ONE]
     for pixel in range(n_pixels):
-        work.design[pixel, np.uint64(table.n_modes)] = work.scaled_flux[pixel]
+        work.design[len(table.values), pixel] = work.scaled_flux[pixel]
 
 
 @inner
-def add_products(design: Floats, n_pixels: int, products: Floats) -> None:
-    """Add designᵀ · design, a tile at a time, whose sums stay in registers."""
-    for i in range(0, design.shape[1], _ROWS_PER_TILE):
-        for j in range(0, i + 1, N_LANES):
-            first, second = lanes.load(products, i, j), lanes.load(products, i + 1, j)
-            third, fourth = lanes.load(products, i + 2, j), lanes.load(products, i + 3, j)
+def _add_products(design: Floats, n_pixels: int, products: Floats) -> None:
+    """Add design · designᵀ, four rows at a time, so that each value that is loaded is used again."""
+    for i in range(0, len(design), _ROWS_PER_TILE):
+        for j in range(i + _ROWS_PER_TILE):
+            first = second = third = fourth = 0.0
             for pixel in range(n_pixels):
-                factors, terms = design[pixel, i:], lanes.load(design, pixel, j)
-                first = lanes.add_multiple(first, factors[0], terms)
-                second = lanes.add_multiple(second, factors[1], terms)
-                third = lanes.add_multiple(third, factors[2], terms)
-                fourth = lanes.add_multiple(fourth, factors[3], terms)
-            lanes.store(products, i, j, first)
-            lanes.store(products, i + 1, j, second)
-            lanes.store(products, i + 2, j, third)
-            lanes.store(products, i + 3, j, fourth)
+                term = design[j, pixel]
+                first += design[i, pixel] * term
+                second += design[i + 1, pixel] * term
+                third += design[i + 2, pixel] * term
+                fourth += design[i + 3, pixel] * term
+            products[i, j] += first
+            products[i + 1, j] += second
+            products[i + 2, j] += third
+            products[i + 3, j] += fourth

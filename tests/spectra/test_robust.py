@@ -1,5 +1,8 @@
 """The robust method: against dense algebra, on planted spectra, and on real ones."""
 
+import lzma
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -12,11 +15,11 @@ from agndb import AgndbError, sql
 from agndb.fitting.spectra.robust import posterior
 from agndb.fitting.spectra.robust.model import Mixture
 from agndb.fitting.spectra.robust.modes import LOW_Z
-from agndb.fitting.spectra.robust.sums import RestSpectrum, as_batch, noisy_sum, rest_spectrum
+from agndb.fitting.spectra.robust.priors import ShapePrior
+from agndb.fitting.spectra.robust.sums import NoisySpectrum, as_batch, noisy_sum, rest_spectrum
 from agndb.fitting.spectra.robust.training import train_priors
-from agndb.fitting.templates import fsps, yip
+from agndb.fitting.templates import yip
 from agndb.fitting.templates.sets import locate
-from agndb.fitting.templates.stars import read_stars
 from agndb.jobs.spectra.methods import load_robust
 from agndb.jobs.spectra.priors import find_priors, read_basis, training_samples
 from agndb.warehouse import Warehouse
@@ -34,15 +37,15 @@ def _one_thread():
 
 
 @pytest.fixture(scope="module")
-def method(paper_templates):
-    return load_robust(locate("paper", yip.FILES))
+def method():
+    return load_robust(locate("builtin", yip.FILES))
 
 
 @pytest.fixture(scope="module")
-def real(tmp_path_factory):
+def real(tmp_path_factory, paper_templates):
     db = agndb.open(tmp_path_factory.mktemp("robust") / "real.duckdb", progress=False)
     db.ingest_spectra(shared_path("data/sdss"), workers=1)
-    db.fit_spectra()
+    db.fit_spectra(templates="paper")
     return db
 
 
@@ -55,29 +58,42 @@ def planted(method, fraction, z, wavelength_aa=WAVELENGTH_AA):
     )
 
 
-def test_the_posterior_is_that_of_the_dense_gaussian():
-    random, n_host, n_bins = np.random.default_rng(0), 3, 60
-    shapes = np.vstack([random.normal(0, 0.02, (7, n_bins)), random.uniform(0.7, 1.3, (2, n_bins))])
-    columns = np.zeros((n_bins, 16))
-    columns[:, :9] = shapes.T
-    # The noise is well under its stated size, so that no bin is discounted.
-    flux = shapes.T @ [*random.normal(0, 0.5, 7), 0.3, 0.7] + random.normal(0, 0.005, n_bins)
-    design = posterior.Design(columns, shapes, n_host, np.zeros(n_bins))
-    [mean], [error], *_ = posterior.infer(design, flux[None], np.full((1, n_bins), 0.08**-2), 0.0, 1.0)
+@pytest.mark.parametrize("truth", [0.03, 0.3, 0.75, 0.97])
+def test_the_posterior_is_that_of_the_dense_gaussians(truth):
+    random, n_bins, noise = np.random.default_rng(0), 60, 0.05
 
-    fractions, log_evidence = np.linspace(0, 1, 401), []
-    for fraction in fractions:
-        widths = np.hypot([fraction, 1 - fraction], [posterior.HOST_SLACK, posterior.AGN_SLACK]).repeat(
-            [3, 4]
+    def component(n_classes, n_directions):
+        modes = np.vstack(
+            [random.uniform(0.7, 1.3, (n_classes, n_bins)), random.normal(0, 0.05, (n_directions, n_bins))]
         )
-        terms = np.vstack([shapes[:7] * widths[:, None], 100 * np.dot([fraction, 1 - fraction], shapes[7:])])
-        covariance = terms.T @ terms + 0.08**2 * np.eye(n_bins)
-        log_evidence.append(
-            -0.5 * (flux @ np.linalg.solve(covariance, flux) + np.linalg.slogdet(covariance)[1])
+        modes[1:n_classes] = modes[0] + 0.1 * (modes[1:n_classes] - 1)
+        means, directions = np.split(np.eye(len(modes)), [n_classes])
+        factors = np.eye(n_directions) + np.tril(
+            random.uniform(0, 0.5, (n_classes, n_directions, n_directions))
         )
-    weights = np.exp(log_evidence - np.max(log_evidence))
-    assert mean == pytest.approx(np.average(fractions, weights=weights), abs=1e-3)
-    assert error == pytest.approx(np.sqrt(np.cov(fractions, aweights=weights, ddof=0)), rel=0.02)
+        return ShapePrior(random.dirichlet(np.full(n_classes, 5)), means, directions, factors), modes
+
+    (host, host_modes), (agn, agn_modes) = component(3, 4), component(2, 5)
+    flux = (
+        truth * host_modes[1] + (1 - truth) * (agn_modes[0] + agn_modes[-1]) + random.normal(0, noise, n_bins)
+    )
+    found = posterior.Design(host, agn, host_modes, agn_modes).infer(flux, np.full(n_bins, noise**-2))
+
+    fractions, log_evidence = (np.arange(100) + 0.5) / 100, np.empty((3, 2, 100))
+    for h, a, step in np.ndindex(log_evidence.shape):
+        share = fractions[step]
+        terms = [
+            np.hypot(share, posterior.HOST_SLACK) * host.factors[h].T @ host_modes[3:],
+            np.hypot(1 - share, posterior.AGN_SLACK) * agn.factors[a].T @ agn_modes[2:],
+            100 * (share * host_modes[h] + (1 - share) * agn_modes[a]),
+        ]
+        covariance = np.vstack(terms).T @ np.vstack(terms) + noise**2 * np.eye(n_bins)
+        log_evidence[h, a, step] = np.log(host.weights[h] * agn.weights[a]) - 0.5 * (
+            flux @ np.linalg.solve(covariance, flux) + np.linalg.slogdet(covariance)[1]
+        )
+    weights = np.exp(log_evidence - log_evidence.max()).sum(axis=(0, 1))
+    assert found.fraction == pytest.approx(np.average(fractions, weights=weights), abs=1e-3)
+    assert found.fraction_err == pytest.approx(np.sqrt(np.cov(fractions, aweights=weights, ddof=0)), rel=0.02)
 
 
 @settings(max_examples=15)
@@ -85,7 +101,7 @@ def test_the_posterior_is_that_of_the_dense_gaussian():
 def test_the_flux_scale_changes_nothing(method, fraction, z, log_scale, seed):
     flux = planted(method, fraction, z) + np.random.default_rng(seed).normal(size=len(WAVELENGTH_AA))
     spectra = [
-        RestSpectrum(WAVELENGTH_AA / (1 + z), flux * scale, np.full(len(flux), scale**2))
+        NoisySpectrum(WAVELENGTH_AA / (1 + z), flux * scale, np.full(len(flux), scale**2))
         for scale in (1.0, 10**log_scale)
     ]
     found = method.mixture_at(z).fit(as_batch(spectra, z))
@@ -115,7 +131,7 @@ def test_each_planted_spectrum_gets_its_status(db, tmp_path, method):
     for fiber, (_, values, options) in enumerate(cases):
         write_spec(tmp_path, values * transmission(WAVELENGTH_AA, 0.2) + noise, fiber=fiber, **options)
     db.ingest_spectra(tmp_path, mw_ebv=0.2, workers=1)
-    db.fit_spectra("robust")
+    db.fit_spectra("robust", templates="builtin")
     rows = db.sql(f"from {ROBUST_FITS} order by fiber")
     assert rows["status"].to_list() == [case[0] for case in cases]
     assert rows["host_fraction"][:6].to_list() == pytest.approx([0.4] * 5 + [1], abs=0.08)
@@ -130,6 +146,17 @@ def test_each_planted_spectrum_gets_its_status(db, tmp_path, method):
     ]
     assert db.components(name_of(3)).equals(db.components(name_of(3), "robust"))
     assert db.sql("from table2").is_empty()
+
+
+def test_the_fits_of_the_first_release_are_rebuilt_as_they_were_made(tmp_path):
+    released = Path(__file__).parents[1] / "warehouse/released/format-1.duckdb.xz"
+    (path := tmp_path / "old.duckdb").write_bytes(lzma.decompress(released.read_bytes()))
+    db = agndb.open(path, progress=False)
+    fits = db.sql("select spectrum_id, method, chi2 from decompositions where chi2 is not null")
+    assert set(fits["method"]) == {"robust", "paper"}
+    for name, method, chi2 in fits.rows():
+        fitted = db.components(name, method).filter("is_fitted")
+        assert ((fitted["residual"] / fitted["flux_err"]) ** 2).sum() == pytest.approx(chi2, rel=1e-4)
 
 
 def test_every_real_agn_has_a_fraction_or_a_limit(real):
@@ -149,9 +176,9 @@ def test_components_give_back_the_fit(real):
         assert window["host"].sum() / window["model"].sum() == pytest.approx(row["host_fraction"], abs=0.005)
 
 
-def test_the_fit_itself_keeps_both_components_above_zero(real, method):
+def test_the_fit_itself_keeps_both_components_above_zero(real):
     listed = "select list(coefficient order by component, mode) from decompositions join fit_coefficients"
-    mixture = method.mixture_at(0.1)
+    mixture = load_robust(locate("paper", yip.FILES)).mixture_at(0.1)
     for name, (component, _) in mixture.parts.items():
         wanted = f"method = 'robust' and z < 0.752 and component like '{name}%'"
         coefficients = np.array(
@@ -173,7 +200,7 @@ def test_a_varying_agn_keeps_its_host(real):
 def test_sums_of_objects_that_the_priors_have_not_seen(real):
     with Warehouse(real.path).reading() as connection:
         (_, galaxies), (_, quasars) = training_samples(connection).values()
-    basis, stars = read_basis(locate("paper", yip.FILES))[0], read_stars(locate("paper", fsps.FILES).paths)
+    basis = read_basis(locate("paper", yip.FILES))
     (held_galaxies, held_quasars), others = zip(
         *(
             (
@@ -184,36 +211,38 @@ def test_sums_of_objects_that_the_priors_have_not_seen(real):
         ),
         strict=True,
     )
-    priors, random = train_priors(basis, stars, *others), np.random.default_rng(0)
+    priors, random = train_priors(basis, *others), np.random.default_rng(0)
     pairs = [(quasar, galaxy) for quasar in held_quasars for galaxy in held_galaxies] * 2
     truth = random.uniform(0.1, 0.9, len(pairs))
     sums = [noisy_sum(*pair, fraction, 15, random) for pair, fraction in zip(pairs, truth, strict=True)]
-    found = Mixture(LOW_Z, *basis.components(LOW_Z, priors.ultraviolet), *priors.of(LOW_Z)).fit(
-        as_batch(sums, 0.3)
-    )
+    found = Mixture(LOW_Z, *basis.components(LOW_Z), *priors.of(LOW_Z)).fit(as_batch(sums, 0.3))
     miss = np.abs(found.fraction - truth)
     assert np.median(miss) < 0.04  # Half the linear fit's.
     assert 0.55 < np.mean(miss < found.fraction_err) < 0.8
 
 
+def variances(prior):
+    return ((prior.factors.mT @ prior.directions) ** 2).sum(axis=1)
+
+
 def test_training_gives_the_priors_that_come_with_agndb(real, tmp_path):
     assert real.fit_priors(tmp_path / "robust_priors.json") == {"galaxies": 22, "quasars": 44}
-    checksums = read_basis(locate("paper", yip.FILES))[1]
-    trained, bundled = (find_priors(where, checksums) for where in (str(tmp_path), "paper"))
+    basis = read_basis(locate("paper", yip.FILES))
+    trained, bundled = (find_priors(where, basis) for where in (str(tmp_path), "paper"))
     for ours, theirs in zip(trained.of(LOW_Z), bundled.of(LOW_Z), strict=True):
         assert ours.mean[:10] == pytest.approx(theirs.mean[:10], abs=1e-3 * theirs.mean[0])
-        assert ours.covariance.diagonal() == pytest.approx(theirs.covariance.diagonal(), rel=0.02)
+        assert variances(ours) == pytest.approx(variances(theirs), rel=0.02)
     with pytest.raises(AgndbError, match="exists"):
         real.fit_priors(tmp_path / "robust_priors.json")
     (tmp_path / "robust_priors.json").write_text("[]")
     with pytest.raises(AgndbError, match="is not a file that 'agndb fit priors' wrote"):
-        find_priors(str(tmp_path), checksums)
+        find_priors(str(tmp_path), basis)
 
 
 @pytest.mark.usefixtures("empty_warehouse")
-def test_training_needs_enough_objects(db, tmp_path, paper_templates):
+def test_training_needs_enough_objects(db, tmp_path):
     with pytest.raises(AgndbError, match="Training needs 10 galaxies"):
-        db.fit_priors(tmp_path / "priors.json")
+        db.fit_priors(tmp_path / "priors.json", templates="builtin")
     assert not (tmp_path / "priors.json").exists()
 
 

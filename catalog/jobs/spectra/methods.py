@@ -39,8 +39,8 @@ def load_methods(templates: TemplateFiles, names: Sequence[str] = METHODS) -> di
 
 
 def load_robust(templates: TemplateFiles) -> RobustMethod:
-    basis, checksums = read_basis(templates)
-    return RobustMethod(basis, find_priors(templates.set_name, checksums), _bands(), Cosmology())
+    basis = read_basis(templates)
+    return RobustMethod(basis, find_priors(templates.set_name, basis), _bands(), Cosmology())
 
 
 def _bands() -> dict[str, Filter]:

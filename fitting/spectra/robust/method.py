@@ -22,9 +22,9 @@ from agndb.fitting.spectra.results import (
 )
 from agndb.fitting.spectra.robust.model import Mixture
 from agndb.fitting.spectra.robust.modes import LOW_Z, REGIMES, Regime, RobustBasis, regime_index
-from agndb.fitting.spectra.robust.priors import Priors
+from agndb.fitting.spectra.robust.priors import RobustPriors
 
-VERSION = 1
+VERSION = 2
 """Raise it with any change to this subpackage that changes a fit, so that stored fits are made again."""
 DETECTION_SIGMA = 1.645
 LIMIT_SIGMA = 2.0
@@ -33,13 +33,12 @@ _SPECTRA_PER_CALL = 64  # Each has a covariance and a model, which together shou
 
 class RobustMethod:
     def __init__(
-        self, basis: RobustBasis, priors: Priors, bands: Mapping[str, Filter], cosmology: Cosmology
+        self, basis: RobustBasis, priors: RobustPriors, bands: Mapping[str, Filter], cosmology: Cosmology
     ) -> None:
         """Absolute magnitudes are measured in `bands`."""
-        self._priors, self._cosmology = priors, cosmology
+        self._checksums, self._priors, self._cosmology = basis.checksums, priors, cosmology
         self._mixtures = {
-            regime: Mixture(regime, *basis.components(regime, priors.ultraviolet), *priors.of(regime))
-            for regime in REGIMES
+            regime: Mixture(regime, *basis.components(regime), *priors.of(regime)) for regime in REGIMES
         }
         rest_aa, modes = self._mixtures[LOW_Z].host.rest_aa, self._mixtures[LOW_Z].modes
         self._maggies = {name: modes @ maggies_per_flux(rest_aa, band) for name, band in bands.items()}
@@ -48,6 +47,7 @@ class RobustMethod:
     def settings(self) -> dict[str, Any]:
         return {
             "version": VERSION,
+            "eigenspectra": self._checksums,
             "priors": self._priors.checksum,
             "regimes": [asdict(regime) for regime in REGIMES],
             "detection_sigma": DETECTION_SIGMA,

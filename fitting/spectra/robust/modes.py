@@ -2,35 +2,53 @@
 
 import functools
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
 from agndb.errors import AgndbError
-from agndb.fitting.arrays import Floats, Ints, each_row_times
+from agndb.fitting.arrays import Bools, Floats, Ints, each_row_times
 from agndb.fitting.constants import SPEED_OF_LIGHT_AA_S
 from agndb.fitting.spectra.basis import FIT_RANGE_AA, WINDOW_AA
+from agndb.fitting.spectra.robust.galaxies import model_galaxies
 from agndb.fitting.templates.yip import Eigenspectra
 
 STEP_DEX = 1e-4
 STEPS_PER_BIN = 3
 OPTICAL_START_AA = 3450.0
-"""The galaxy eigenspectra begin here, and stellar models take over to the blue."""
+"""The galaxy eigenspectra begin here. To the blue, the host is known from models alone."""
 N_HOST_MODES = 10
 N_AGN_MODES = 30
-N_HOST_POLYNOMIALS = 3
+N_HOST_POLYNOMIALS = 6
 N_AGN_POLYNOMIALS = 22
+N_POWER_LAW_MODES = 2
 
 LIGHT_KM_S = SPEED_OF_LIGHT_AA_S * 1e-13
 _BROAD_LINES_AA = (2799.9, 4341.7, 4862.7, 6564.6)  # Mg II, Hγ, Hβ and Hα.
 _BUMP_CENTRES_KM_S = (-6000, -3600, -1200, 1200, 3600, 6000)
 _BUMP_SIGMA_KM_S = 1600
 _SMOOTHING_STEPS = 2.5
-_NARROW_LINES_AA = (
+STRONG_LINES_AA = (
     *(3426.9, 3728.5, 3869.9, 4341.7, 4364.4, 4862.7, 4960.3, 5008.2),
     *(5894.6, 6302.0, 6549.9, 6564.6, 6585.3, 6718.3, 6732.7, 7137.8),
 )
-_NARROW_HALF_WIDTH_KM_S = 450
+_WEAK_LINES_AA = (
+    3799.0,
+    3836.5,
+    3890.2,
+    3970.0,
+    4102.9,
+    4472.7,
+    4687.0,
+    5200.0,
+    6365.5,
+    6680.0,
+    7067.1,
+    7326.0,
+)
+STRONG_HALF_WIDTH_KM_S, _WEAK_HALF_WIDTH_KM_S = 450, 250
+_TYPICAL_SLOPE = -1.5  # Of a quasar's f_λ.
 
 
 @dataclass(frozen=True)
@@ -71,7 +89,12 @@ class Component:
 
     def flux(self, coefficients: Floats) -> Floats:
         """On the grid. The fit holds each bin above zero, and a step within a bin may still dip below."""
-        return np.maximum(each_row_times(coefficients, self.modes), 0)
+        return np.maximum(each_row_times(coefficients.astype(np.float32), self._single), 0, dtype=float)
+
+    @functools.cached_property
+    def _single(self) -> Any:
+        """In single precision the modes stay in the processor's cache."""
+        return self.modes.astype(np.float32)
 
     @functools.cached_property
     def to_orthogonal(self) -> Floats:
@@ -95,16 +118,18 @@ class RobustBasis:
     galaxies: Eigenspectra
     quasars: Eigenspectra
     high_z_quasars: Eigenspectra
+    checksums: tuple[str, ...] = ()
+    """Of their files."""
 
-    def plain_components(self, regime: Regime, ultraviolet: Eigenspectra) -> tuple[Component, Component]:
+    def plain_components(self, regime: Regime) -> tuple[Component, Component]:
         """The host and the AGN, with adjustments that each have a meaning."""
         quasars = self.quasars if regime == LOW_Z else self.high_z_quasars
         rest_aa = _rest_grid_aa(*np.clip(regime.range_aa, *quasars.wavelength_aa[[0, -1]]))
-        return _host(self.galaxies, ultraviolet, rest_aa), _agn(quasars, rest_aa)
+        return _host(self.galaxies, rest_aa), _agn(quasars, rest_aa)
 
-    def components(self, regime: Regime, ultraviolet: Eigenspectra) -> tuple[Component, Component]:
+    def components(self, regime: Regime) -> tuple[Component, Component]:
         """The same, in the form to which priors and stored coefficients refer."""
-        host, agn = self.plain_components(regime, ultraviolet)
+        host, agn = self.plain_components(regime)
         return host.orthogonal(), agn.orthogonal()
 
 
@@ -119,27 +144,35 @@ def binned(values: Floats) -> Floats:
     return values.reshape(*values.shape[:-1], -1, STEPS_PER_BIN).mean(axis=-1)
 
 
-def is_narrow_line(rest_aa: Floats) -> Floats:
-    """1 near the lines of ionised gas and Na D, which tell nothing of the stars' share; otherwise 0."""
-    offsets_km_s = LIGHT_KM_S * np.log(rest_aa[:, None] / _NARROW_LINES_AA)
-    return (np.abs(offsets_km_s) < _NARROW_HALF_WIDTH_KM_S).any(axis=1).astype(float)
+def is_near(rest_aa: Floats, lines_aa: tuple[float, ...], half_width_km_s: float) -> Bools:
+    return np.min(np.abs(LIGHT_KM_S * np.log(rest_aa[:, None] / lines_aa)), axis=1) < half_width_km_s
 
 
-def _host(galaxies: Eigenspectra, ultraviolet: Eigenspectra, rest_aa: Floats) -> Component:
-    """The adjustments are the scatter of the ultraviolet, a shift, a broadening, and smooth factors."""
-    is_optical = rest_aa >= OPTICAL_START_AA
-    modes = ultraviolet.at(rest_aa, len(ultraviolet.modes))
-    modes[:, is_optical] = 0
-    modes[:N_HOST_MODES, is_optical] = _covering(galaxies, rest_aa[is_optical], N_HOST_MODES, "galaxy")
-    has_stars = is_optical * (1 - is_narrow_line(rest_aa))
-    slope = np.gradient(_smoothed(modes[0]))
-    kinematics = np.array([slope, np.gradient(slope)]) * has_stars
-    factors = _polynomials(rest_aa, N_HOST_POLYNOMIALS)
-    return Component(rest_aa, np.vstack([modes, kinematics, factors * modes[0]]), N_HOST_MODES)
+def is_narrow_line(rest_aa: Floats) -> Bools:
+    """Near the lines of ionised gas and Na D, which tell little of the stars' share."""
+    is_strong = is_near(rest_aa, STRONG_LINES_AA, STRONG_HALF_WIDTH_KM_S)
+    return is_strong | is_near(rest_aa, _WEAK_LINES_AA, _WEAK_HALF_WIDTH_KM_S)
+
+
+def _host(galaxies: Eigenspectra, rest_aa: Floats) -> Component:
+    """The adjustments are the model galaxies' modes, a velocity shift, and smooth factors."""
+    models, is_optical = model_galaxies(), rest_aa >= OPTICAL_START_AA
+    stellar = Eigenspectra(models.rest_aa, models.modes).at(rest_aa, len(models.modes))
+    eigenspectra = np.zeros((N_HOST_MODES, len(rest_aa)))
+    eigenspectra[:, is_optical] = _covering(galaxies, rest_aa[is_optical], N_HOST_MODES, "galaxy")
+    level = Component(rest_aa, eigenspectra, N_HOST_MODES).window_flux[0]
+    eigenspectra[0, ~is_optical] = level * stellar[0, ~is_optical]
+    has_stars = ~is_narrow_line(rest_aa)
+    starlight = np.interp(rest_aa, rest_aa[has_stars], stellar[0, has_stars])
+    shift = np.gradient(smoothed(starlight)) * has_stars
+    factors = polynomials(rest_aa, N_HOST_POLYNOMIALS) * starlight
+    return Component(
+        rest_aa, np.vstack([eigenspectra, level * np.vstack([stellar, shift, factors])]), N_HOST_MODES
+    )
 
 
 def _agn(quasars: Eigenspectra, rest_aa: Floats) -> Component:
-    """The adjustments are smooth factors, and bumps that reshape the broad lines."""
+    """The adjustments are smooth factors, bumps on the broad lines, and a power law with its slope."""
     modes = _covering(quasars, rest_aa, min(max(len(quasars.modes), 3), N_AGN_MODES), "quasar")
     bumps = [
         np.exp(-0.5 * ((LIGHT_KM_S * np.log(rest_aa / line_aa) - centre_km_s) / _BUMP_SIGMA_KM_S) ** 2)
@@ -147,8 +180,11 @@ def _agn(quasars: Eigenspectra, rest_aa: Floats) -> Component:
         for centre_km_s in _BUMP_CENTRES_KM_S
         if rest_aa[0] < line_aa < rest_aa[-1]
     ]
-    factors = np.vstack([_polynomials(rest_aa, N_AGN_POLYNOMIALS), bumps])
-    return Component(rest_aa, np.vstack([modes, factors * _smoothed(modes[0])]), len(modes))
+    factors = np.vstack([polynomials(rest_aa, N_AGN_POLYNOMIALS), bumps])
+    log_aa = np.log(rest_aa / np.mean(WINDOW_AA))
+    power_law = Component(rest_aa, modes, len(modes)).window_flux[0] * np.exp(_TYPICAL_SLOPE * log_aa)
+    adjustments = [factors * smoothed(modes[0]), power_law, power_law * log_aa]
+    return Component(rest_aa, np.vstack([modes, *adjustments]), len(modes))
 
 
 def _covering(eigenspectra: Eigenspectra, rest_aa: Floats, n_modes: int, kind: str) -> Floats:
@@ -161,12 +197,12 @@ def _covering(eigenspectra: Eigenspectra, rest_aa: Floats, n_modes: int, kind: s
     return modes
 
 
-def _polynomials(rest_aa: Floats, count: int) -> Floats:
+def polynomials(rest_aa: Floats, count: int) -> Floats:
     """Legendre's, in log wavelength, from the first order."""
     return legvander(np.linspace(-1, 1, len(rest_aa)), count).T[1:].astype(float)
 
 
-def _smoothed(values: Floats) -> Floats:
+def smoothed(values: Floats) -> Floats:
     reach = int(4 * _SMOOTHING_STEPS)
     weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / _SMOOTHING_STEPS) ** 2)
     return np.convolve(np.pad(values, reach, "edge"), weights / weights.sum(), "valid")

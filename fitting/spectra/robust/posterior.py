@@ -1,250 +1,190 @@
 """The posterior of the host fraction F, with every other coefficient integrated out.
 
-A spectrum, in units of its flux in the window, is S (F g + (1 − F) q) + G u + Q v. Here g and q are the
-priors' mean shapes, and the columns of G and Q their independent deviations, so that u ~ N(0, F²) and
-v ~ N(0, (1 − F)²). Given F the model is linear and Gaussian, and its evidence takes one elimination.
+A spectrum, in units of its flux in the window, is S (F g + (1 − F) q) + Q v + G u. Here g and q are the mean
+shapes of a class of host and a class of AGN, the columns of G and Q are the ways in which spectra differ from
+those, and u and v are Gaussian with their class's covariance times F² and (1 − F)². Given F and the classes
+the model is linear and Gaussian, so its evidence is exact.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from agndb.fitting.arrays import Floats
-from agndb.fitting.compiled import inner, kernel
-from agndb.fitting.spectra import lanes
-from agndb.fitting.spectra.lanes import N_LANES
-from agndb.fitting.spectra.least_squares import solve_products
-from agndb.fitting.spectra.products import BLOCK_PIXELS, add_products
+from agndb.fitting.spectra.robust.priors import ShapePrior
 
-N_FIRST_FRACTIONS, N_COARSE_FRACTIONS, N_FINE_FRACTIONS = 6, 11, 15
-HOST_SLACK, AGN_SLACK = 0.1, 0.15
+HOST_SLACK = AGN_SLACK = 0.1
 """Added in quadrature to the priors' widths while F is weighed. Without them, a component that is absent
 would be called in just for the freedom that it brings to the fit of the other."""
-_NEGLIGIBLE_LOG_ODDS = 8.0
+FRACTIONS = np.linspace(0, 1, 101)
+_NODES = np.array([0, 0.08, 0.2, 0.42, 0.66, 0.82, 0.93, 1])
+"""The priors' widths are set exactly at these fractions. Their effect between is interpolated."""
 _SMALLEST_SHARE = 1e-5
-_NEIGHBOUR_BINS = 8
-_OUTLIER_CHI2 = 9.0
+_LEAST_PRECISION = 1e-9  # Of the amplitudes of g and q, which are otherwise free.
 _MOST_PINNED_BINS = 12
 _PINNED_LEVEL = 0.01  # Of the component's flux in the window.
 
 
-class Design(NamedTuple):
-    columns: Floats
-    """A row for each bin: G, Q, g, q, a zero in the flux's place, and zeros up to whole lanes."""
-    shapes: Floats
-    """The transpose of G, Q, g and q."""
-    n_host: int
-    """The number of columns of G."""
-    mismatch: Floats
-    """For each bin, the share of its flux by which the model may miss it."""
-
-
-class Posteriors(NamedTuple):
-    fraction: Floats
+class Posterior(NamedTuple):
+    fraction: float
     """The mean of F."""
-    fraction_err: Floats
+    fraction_err: float
     amplitudes: Floats
-    """Of G, Q, g and q, with shape (spectra, columns), given that mean."""
+    """Of the design's shapes, given that mean and the most probable classes."""
     covariance: Floats
+    """Of the amplitudes. It includes their change with F."""
 
 
-@kernel
-def infer(
-    design: Design, flux: Floats, ivar: Floats, lowest: float, highest: float
-) -> tuple[Floats, Floats, Floats, Floats]:
-    """The fields of `Posteriors`, for F uniform from `lowest` to `highest`."""
-    (n_spectra, n_bins), n_free, width = flux.shape, len(design.shapes), design.columns.shape[1]
-    means, errors = np.empty(n_spectra), np.empty(n_spectra)
-    amplitudes, covariance = np.empty((n_spectra, n_free)), np.empty((n_spectra, n_free, n_free))
-    products, work, block = (
-        np.empty((width, width)),
-        np.empty((width, width)),
-        np.empty((BLOCK_PIXELS, width)),
-    )
-    weights, model, chi2 = np.empty(n_bins), np.empty(n_bins), np.empty(n_bins)
-    log_evidence = np.empty(N_FINE_FRACTIONS)
-    for row in range(n_spectra):
-        # A first fit finds the features that the model cannot follow, and the second discounts them.
-        for index in range(n_bins):
-            model[index] = max(abs(flux[row, index]), 0.5)
-        _weigh(design.mismatch, ivar[row], model, weights)
-        for is_final in (False, True):
-            _sum_products(design, flux[row], weights, block, products)
-            low, high = lowest, highest
-            for count in (N_COARSE_FRACTIONS, N_FINE_FRACTIONS) if is_final else (N_FIRST_FRACTIONS, 0):
-                if count:
-                    for step in range(count):
-                        fraction = low + (high - low) * step / (count - 1)
-                        log_evidence[step] = _log_evidence(design, products, fraction, work)
-                    means[row], errors[row], low, high = _summarise(log_evidence[:count], low, high)
-            _solve(design, products, means[row], work, amplitudes[row], covariance[row])
-            if not is_final:
-                _evaluate(design.shapes, amplitudes[row], 0, n_free, 0, model)
-                _weigh(design.mismatch, ivar[row], model, weights)
-                _discount_misfits(flux[row], model, chi2, weights)
-        _constrain(design, means[row], amplitudes[row], covariance[row], work, model)
-    return means, errors, amplitudes, covariance
+class _Classes:
+    """One component's prior, and where its directions and means are among the design's shapes."""
+
+    def __init__(self, prior: ShapePrior, first_direction: int, first_mean: int) -> None:
+        self.size = len(prior.directions)
+        self.directions = slice(first_direction, first_direction + self.size)
+        self.means = first_mean + np.arange(len(prior.means))
+        covariances = prior.factors @ prior.factors.mT
+        self.precisions = np.linalg.inv(covariances)
+        self.pooled_precision = np.linalg.inv(np.tensordot(prior.weights, covariances, 1))
+        self._log_weights = np.log(prior.weights) - 0.5 * np.linalg.slogdet(covariances).logabsdet
+
+    def at_nodes(self, variances: Floats) -> tuple[Floats, Floats]:
+        """The precisions and the logarithms of their normalised weights, by class and node."""
+        log_weights = self._log_weights[:, None] - 0.5 * self.size * np.log(variances)
+        return self.precisions[:, None] / variances[:, None, None], log_weights
 
 
-@inner
-def _weigh(mismatch: Floats, ivar: Floats, level: Floats, weights: Floats) -> None:
-    for index in range(len(ivar)):
-        weights[index] = ivar[index] / (1 + ivar[index] * (mismatch[index] * level[index]) ** 2)
+class Design:
+    """The shapes are the AGN's directions, the host's directions, the host's means and the AGN's means."""
+
+    def __init__(self, host: ShapePrior, agn: ShapePrior, host_modes: Floats, agn_modes: Floats) -> None:
+        """The modes are binned, with shape (modes, bins)."""
+        of_host, of_agn = np.split(np.eye(len(host_modes) + len(agn_modes)), [len(host_modes)])
+        self.to_coefficients = np.vstack(
+            [agn.directions @ of_agn, host.directions @ of_host, host.means @ of_host, agn.means @ of_agn]
+        )
+        self.shapes = self.to_coefficients @ np.vstack([host_modes, agn_modes])
+        n_directions = len(agn.directions) + len(host.directions)
+        self._agn = _Classes(agn, 0, n_directions + len(host.means))
+        self._host = _Classes(host, len(agn.directions), n_directions)
+        self._agn_at_nodes = self._agn.at_nodes((1 - _NODES) ** 2 + AGN_SLACK**2)
+        self._host_at_nodes = self._host.at_nodes(_NODES**2 + HOST_SLACK**2)
+        self._interpolation = _cubic_weights(_NODES, FRACTIONS)
+
+    def rough_model(self, flux: Floats, weights: Floats) -> Floats:
+        """The fit of all classes together, with the priors' widths for equal shares."""
+        products = self._products(flux, weights)
+        normal = products[:-1, :-1] + np.eye(len(self.shapes))
+        for part in self._host, self._agn:
+            normal[part.directions, part.directions] += 4 * part.pooled_precision
+        return np.linalg.solve(normal, products[-1, :-1]) @ self.shapes
+
+    def infer(self, flux: Floats, weights: Floats) -> Posterior:
+        """The prior on F is uniform from 0 to 1."""
+        products = self._products(flux, weights)
+        log_evidence = self.log_evidence(products)
+        probability = np.exp(log_evidence - log_evidence.max())
+        probability[..., [0, -1]] /= 2
+        by_classes, by_fraction = probability.sum(axis=2), probability.sum(axis=(0, 1)) / probability.sum()
+        fraction = float(by_fraction @ FRACTIONS)
+        agn_class, host_class = np.unravel_index(by_classes.argmax(), by_classes.shape)
+        amplitudes, covariance = self._solve(products, fraction, int(host_class), int(agn_class))
+        return Posterior(fraction, np.sqrt(by_fraction @ (FRACTIONS - fraction) ** 2), amplitudes, covariance)
+
+    def _products(self, flux: Floats, weights: Floats) -> Floats:
+        """Σ weight · x_i · x_j over the bins, where x is the shapes and then the flux."""
+        is_used = weights > 0
+        seen = slice(is_used.argmax(), len(flux) - is_used[::-1].argmax())
+        root = np.sqrt(weights[seen])
+        scaled = np.empty((len(self.shapes) + 1, len(root)))
+        np.multiply(self.shapes[:, seen], root, out=scaled[:-1])
+        scaled[-1] = flux[seen] * root
+        return scaled @ scaled.T
+
+    def log_evidence(self, products: Floats) -> Floats:
+        """By class of AGN, class of host and `FRACTIONS`. It integrates over v, then u, and then S."""
+        (agn_precisions, agn_log_weights), (host_precisions, host_log_weights) = (
+            self._agn_at_nodes,
+            self._host_at_nodes,
+        )
+        left, agn_log_factors = _integrated(products, agn_precisions)
+        left, host_log_factors = _integrated(left[:, None], host_precisions)
+        constant = (agn_log_weights + agn_log_factors)[:, None] + host_log_weights + host_log_factors
+        # What is left are the products of the host's means, the AGN's means and the flux.
+        a, h = np.indices(left.shape[:2])
+        g, q, y = h, len(self._host.means) + a, -1
+        terms = [left[a, h, :, i, j] for i, j in ((g, g), (g, q), (q, q), (g, y), (q, y), (y, y))]
+        gg, gq, qq, gy, qy, yy, constant = np.array([*terms, constant]) @ self._interpolation
+        host, agn = FRACTIONS, 1 - FRACTIONS
+        precision = np.maximum(host**2 * gg + 2 * host * agn * gq + agn**2 * qq, _LEAST_PRECISION)
+        return constant - 0.5 * (yy - (host * gy + agn * qy) ** 2 / precision + np.log(precision))
+
+    def _solve(
+        self, products: Floats, fraction: float, host_class: int, agn_class: int
+    ) -> tuple[Floats, Floats]:
+        """With the priors' widths of this F. The covariance leaves g and q free, and so includes F's."""
+        g, q = self._host.means[host_class], self._agn.means[agn_class]
+        normal, is_used = products[:-1, :-1].copy(), np.arange(len(self.shapes)) < self._host.means[0]
+        is_used[[g, q]] = True
+        for part, index, share in (self._host, host_class, fraction), (self._agn, agn_class, 1 - fraction):
+            normal[part.directions, part.directions] += (
+                part.precisions[index] / max(share, _SMALLEST_SHARE) ** 2
+            )
+        normal[[g, q], [g, q]] += _LEAST_PRECISION * (1 + normal[[g, q], [g, q]])
+        both_used = is_used & is_used[:, None]
+        covariance = np.linalg.inv(np.where(both_used, normal, np.eye(len(normal)))) * both_used
+
+        balance = np.zeros(len(normal))
+        balance[[g, q]] = 1 - fraction, -fraction
+        amplitudes, rest = _conditioned(covariance @ products[-1, :-1], covariance, balance, 0.0)
+        for _ in range(_MOST_PINNED_BINS):
+            dips = [
+                self._dip(amplitudes, *each)
+                for each in ((self._host.directions, g), (self._agn.directions, q))
+            ]
+            for weights, level in filter(None, dips):
+                amplitudes, rest = _conditioned(amplitudes, rest, weights, level)
+            if not any(dips):
+                break
+        return amplitudes, covariance
+
+    def _dip(self, amplitudes: Floats, directions: slice, mean: int) -> tuple[Floats, float] | None:
+        """If a component is negative, the weights that give its lowest bin, and the level to pin it at."""
+        model = amplitudes[directions] @ self.shapes[directions] + amplitudes[mean] * self.shapes[mean]
+        if model[lowest := model.argmin()] >= 0 or amplitudes[mean] <= _SMALLEST_SHARE:
+            return None
+        weights = np.zeros(len(amplitudes))
+        weights[directions], weights[mean] = self.shapes[directions, lowest], self.shapes[mean, lowest]
+        return weights, _PINNED_LEVEL * amplitudes[mean]
 
 
-@inner
-def _discount_misfits(flux: Floats, model: Floats, chi2: Floats, weights: Floats) -> None:
-    """Widen the errors of lone outliers, and of stretches that scatter more than their errors allow."""
-    for index in range(len(flux)):
-        chi2[index] = weights[index] * (flux[index] - model[index]) ** 2
-    for index in range(len(flux)):
-        total, count = 0.0, 0
-        for other in range(max(index - _NEIGHBOUR_BINS, 0), min(index + _NEIGHBOUR_BINS + 1, len(flux))):
-            total += chi2[np.uint64(other)]
-            count += chi2[np.uint64(other)] > 0
-        weights[index] /= max(1.0, total / max(count, 1), chi2[index] / _OUTLIER_CHI2)
+def _integrated(products: Floats, precisions: Floats) -> tuple[Floats, Floats]:
+    """Integrate over the first amplitudes, given their priors: the products left, and the log factor."""
+    size, width = precisions.shape[-1], products.shape[-1]
+    stack = np.empty((*np.broadcast_shapes(products.shape[:-2], precisions.shape[:-2]), width, width))
+    stack[:] = products
+    stack[..., :size, :size] += precisions
+    # The rest may be singular. Padding its diagonal changes nothing else, and is taken off again.
+    rest = np.arange(size, width)
+    padding = 1 + stack[..., rest, rest]
+    stack[..., rest, rest] += padding
+    lower = np.linalg.cholesky(stack)
+    left = lower[..., size:, size:] @ lower[..., size:, size:].mT
+    left[..., rest - size, rest - size] -= padding
+    return left, -np.log(lower.diagonal(axis1=-2, axis2=-1)[..., :size]).sum(axis=-1)
 
 
-@inner
-def _sum_products(design: Design, flux: Floats, weights: Floats, block: Floats, products: Floats) -> None:
-    """Σ weight · x_i · x_j, where x is a row of the design with the flux in its place."""
-    products.fill(0.0)
-    filled = 0
-    for index in range(len(flux)):
-        if weights[index] > 0:
-            root = math.sqrt(weights[index])
-            for j in range(0, block.shape[1], N_LANES):
-                scaled = lanes.add_multiple(lanes.zeros(), root, lanes.load(design.columns, index, j))
-                lanes.store(block, filled, j, scaled)
-            block[filled, len(design.shapes)] = root * flux[index]
-            filled += 1
-        if filled == len(block) or index == len(flux) - 1:
-            add_products(block, filled, products)
-            filled = 0
-    for i in range(len(products)):
-        for j in range(i):
-            products[j, i] = products[i, j]
+def _conditioned(mean: Floats, covariance: Floats, weights: Floats, value: float) -> tuple[Floats, Floats]:
+    """Update a Gaussian with the knowledge that weights · x = value."""
+    gain = covariance @ weights
+    if (variance := weights @ gain) <= 1e-16:
+        return mean, covariance
+    return mean + gain * (value - weights @ mean) / variance, covariance - np.outer(gain, gain / variance)
 
 
-@inner
-def _add_priors(design: Design, products: Floats, host: float, agn: float, work: Floats) -> float:
-    """Copy the products, add priors with these variances, and return the log determinant of those."""
-    for i in range(len(work)):
-        for j in range(0, len(work), N_LANES):
-            lanes.store(work, i, j, lanes.load(products, i, j))
-    n_deviations = len(design.shapes) - 2
-    for i in range(n_deviations):
-        work[i, i] += 1 / (host if i < design.n_host else agn)
-    return design.n_host * math.log(host) + (n_deviations - design.n_host) * math.log(agn)
-
-
-@inner
-def _log_evidence(design: Design, products: Floats, fraction: float, work: Floats) -> float:
-    """Eliminate u and v from the upper triangle, which leaves the products of g, q and the flux; then S."""
-    rest = 1 - fraction
-    log_determinant = _add_priors(design, products, fraction**2 + HOST_SLACK**2, rest**2 + AGN_SLACK**2, work)
-    g = len(design.shapes) - 2
-    q, y = g + 1, g + 2
-    for k in range(g):
-        log_determinant += math.log(work[k, k])
-        inverse_pivot = 1 / work[k, k]
-        for i in range(k + 1, y + 1):
-            factor = -work[k, i] * inverse_pivot
-            for j in range(i - i % N_LANES, work.shape[1], N_LANES):
-                lanes.store(
-                    work, i, j, lanes.add_multiple(lanes.load(work, i, j), factor, lanes.load(work, k, j))
-                )
-    precision = fraction**2 * work[g, g] + 2 * fraction * rest * work[g, q] + rest**2 * work[q, q]
-    chi2 = work[y, y] - (fraction * work[g, y] + rest * work[q, y]) ** 2 / precision
-    return -0.5 * (chi2 + log_determinant + math.log(precision))
-
-
-@inner
-def _summarise(log_evidence: Floats, low: float, high: float) -> tuple[float, float, float, float]:
-    """The mean and deviation of F, from equal steps between `low` and `high`, and the range that holds it."""
-    last, peak = len(log_evidence) - 1, -np.inf
-    for step in range(last + 1):
-        peak = max(peak, log_evidence[step])
-    total, first_moment, second_moment, start, stop = 0.0, 0.0, 0.0, last, 0
-    for step in range(last + 1):
-        weight = math.exp(log_evidence[step] - peak) * (0.5 if step in (0, last) else 1.0)
-        total += weight
-        first_moment += weight * step
-        second_moment += weight * step**2
-        if log_evidence[step] > peak - _NEGLIGIBLE_LOG_ODDS:
-            start, stop = min(start, max(step - 1, 0)), min(step + 1, last)
-    mean, size = first_moment / total, (high - low) / last
-    deviation = math.sqrt(max(second_moment / total - mean**2, 0.0))
-    return low + size * mean, size * deviation, low + size * start, low + size * stop
-
-
-@inner
-def _solve(
-    design: Design, products: Floats, fraction: float, work: Floats, amplitudes: Floats, covariance: Floats
-) -> None:
-    """With the priors' widths of this F, but g and q free, so that the covariance includes F's."""
-    host, agn = max(fraction, _SMALLEST_SHARE), max(1 - fraction, _SMALLEST_SHARE)
-    _add_priors(design, products, host**2, agn**2, work)
-    solve_products(work, amplitudes, covariance)
-
-
-@inner
-def _evaluate(shapes: Floats, amplitudes: Floats, start: int, stop: int, mean: int, model: Floats) -> None:
-    """The sum of the shapes from `start` to `stop`, and of shape `mean` if that is not among them."""
-    scale = 0.0 if start <= mean < stop else amplitudes[mean]
-    for index in range(len(model)):
-        model[index] = scale * shapes[mean, index]
-    for column in range(start, stop):
-        amplitude = amplitudes[column]
-        for index in range(len(model)):
-            model[index] += amplitude * shapes[column, index]
-
-
-@inner
-def _constrain(
-    design: Design, fraction: float, amplitudes: Floats, covariance: Floats, work: Floats, model: Floats
-) -> None:
-    """Give the host its share F, and then pin a component's lowest bin above zero, until none is below."""
-    n_free = len(amplitudes)
-    g, q = n_free - 2, n_free - 1
-    for i in range(n_free):
-        for j in range(n_free):
-            work[i, j] = covariance[i, j]
-    weights = work[n_free]
-    weights.fill(0.0)
-    weights[g], weights[q] = 1 - fraction, -fraction
-    _condition(amplitudes, work, weights, 0.0, model)
-    for _ in range(_MOST_PINNED_BINS):
-        is_positive = True
-        for start, stop, mean in ((0, design.n_host, g), (design.n_host, g, q)):
-            _evaluate(design.shapes, amplitudes, start, stop, mean, model)
-            lowest = 0
-            for index in range(len(model)):
-                lowest = index if model[index] < model[lowest] else lowest
-            if model[lowest] < 0 and amplitudes[mean] > _SMALLEST_SHARE:
-                is_positive = False
-                for i in range(n_free):
-                    weights[i] = design.shapes[i, lowest] if start <= i < stop or i == mean else 0.0
-                _condition(amplitudes, work, weights, _PINNED_LEVEL * amplitudes[mean], model)
-        if is_positive:
-            return
-
-
-@inner
-def _condition(mean: Floats, covariance: Floats, weights: Floats, value: float, gain: Floats) -> None:
-    """Update a Gaussian with the knowledge that weights · x = value. `gain` is scratch space."""
-    variance, miss = 0.0, value
-    for i in range(len(mean)):
-        total = 0.0
-        for j in range(len(mean)):
-            total += covariance[i, j] * weights[j]
-        gain[i] = total
-        variance += weights[i] * total
-        miss -= weights[i] * mean[i]
-    if variance > 1e-16:
-        for i in range(len(mean)):
-            mean[i] += gain[i] * miss / variance
-            share = gain[i] / variance
-            for j in range(len(mean)):
-                covariance[i, j] -= share * gain[j]
+def _cubic_weights(nodes: Floats, points: Floats) -> Floats:
+    """Shape (nodes, points), for the cubic through the four nodes around each point."""
+    weights = np.zeros((len(nodes), len(points)))
+    for column, first in enumerate((nodes.searchsorted(points) - 2).clip(0, len(nodes) - 4)):
+        offsets = nodes[first : first + 4] - points[column]
+        weights[first : first + 4, column] = np.linalg.inv(np.vander(offsets, increasing=True))[0]
+    return weights

@@ -9,71 +9,66 @@ import numpy as np
 
 from agndb.fitting.arrays import Floats
 from agndb.fitting.spectra.robust.modes import Regime
-from agndb.fitting.templates.yip import Eigenspectra
 
 _DIGITS = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Gaussian:
-    """Of a component's coefficients, per unit of its flux in the host fraction's window."""
+class ShapePrior:
+    """A mixture of Gaussians on a component's coefficients, per unit flux in the host fraction's window."""
 
-    mean: Floats
-    covariance: Floats
+    weights: Floats
+    """Of the classes."""
+    means: Floats
+    """Shape (classes, modes)."""
+    directions: Floats
+    """Shape (directions, modes): the ways in which a spectrum may differ from its class's mean."""
+    factors: Floats
+    """Shape (classes, directions, directions): the Cholesky factors of the covariances along those."""
+
+    @property
+    def mean(self) -> Floats:
+        return self.weights @ self.means
 
 
 @dataclass(frozen=True, eq=False)
-class Priors:
-    gaussians: dict[str, dict[str, Gaussian]]
+class RobustPriors:
+    shapes: dict[str, dict[str, ShapePrior]]
     """By regime, and then `host` or `agn`."""
-    ultraviolet: Eigenspectra
-    """The regression of a galaxy's ultraviolet on each optical mode, and then the scatter about that."""
 
-    def of(self, regime: Regime) -> tuple[Gaussian, Gaussian]:
-        return self.gaussians[regime.name]["host"], self.gaussians[regime.name]["agn"]
+    def of(self, regime: Regime) -> tuple[ShapePrior, ShapePrior]:
+        return self.shapes[regime.name]["host"], self.shapes[regime.name]["agn"]
 
     @property
     def checksum(self) -> str:
-        digest = hashlib.sha256(self.ultraviolet.modes.tobytes())
-        for parts in self.gaussians.values():
+        digest = hashlib.sha256()
+        for parts in self.shapes.values():
             for each in parts.values():
-                digest.update(each.mean.tobytes() + each.covariance.tobytes())
+                digest.update(b"".join(values.tobytes() for values in vars(each).values()))
         return digest.hexdigest()[:16]
 
     def to_json(self, **provenance: Any) -> str:
-        gaussians = {
+        rounded = np.vectorize(lambda value: float(f"{value:.{_DIGITS}g}"))
+        shapes = {
             regime: {
-                part: {
-                    "mean": _rounded(each.mean),
-                    "covariance": _rounded(each.covariance[np.tril_indices(len(each.mean))]),
-                }
+                part: {name: rounded(values).tolist() for name, values in vars(each).items()}
                 for part, each in parts.items()
             }
-            for regime, parts in self.gaussians.items()
+            for regime, parts in self.shapes.items()
         }
-        ultraviolet = {
-            "wavelength_aa": _rounded(self.ultraviolet.wavelength_aa),
-            "modes": [_rounded(mode) for mode in self.ultraviolet.modes],
-        }
-        fields = provenance | {"ultraviolet": ultraviolet, "gaussians": gaussians}
-        return "{\n" + ",\n".join(f'"{key}": {json.dumps(value)}' for key, value in fields.items()) + "\n}\n"
+        fields = provenance | {"shapes": shapes}
+        lines = (f'"{key}": {json.dumps(value, separators=(",", ":"))}' for key, value in fields.items())
+        return "{\n" + ",\n".join(lines) + "\n}\n"
 
     @classmethod
-    def from_fields(cls, fields: dict[str, Any]) -> "Priors":
-        """From the parsed text of `to_json`."""
-        gaussians = {
-            regime: {part: _gaussian(**each) for part, each in parts.items()}
-            for regime, parts in fields["gaussians"].items()
-        }
-        ultraviolet = {name: np.array(values, float) for name, values in fields["ultraviolet"].items()}
-        return cls(gaussians, Eigenspectra(**ultraviolet))
-
-
-def _gaussian(mean: list[float], covariance: list[float]) -> Gaussian:
-    lower = np.zeros((len(mean), len(mean)))
-    lower[np.tril_indices(len(mean))] = covariance
-    return Gaussian(np.array(mean, float), lower + np.tril(lower, -1).T)
-
-
-def _rounded(values: Floats) -> list[float]:
-    return [float(f"{value:.{_DIGITS}g}") for value in values]
+    def from_shapes(cls, shapes: dict[str, Any]) -> "RobustPriors":
+        """From the field `shapes` of the text of `to_json`."""
+        return cls(
+            {
+                regime: {
+                    part: ShapePrior(**{name: np.array(values, float) for name, values in each.items()})
+                    for part, each in parts.items()
+                }
+                for regime, parts in shapes.items()
+            }
+        )

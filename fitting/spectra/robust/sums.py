@@ -10,7 +10,7 @@ from agndb.fitting.spectra.basis import WINDOW_AA
 from agndb.fitting.spectra.batch import SpectrumBatch
 
 
-class RestSpectrum(NamedTuple):
+class NoisySpectrum(NamedTuple):
     """Without Galactic extinction. A bad pixel has an infinite variance."""
 
     rest_aa: Floats
@@ -18,17 +18,21 @@ class RestSpectrum(NamedTuple):
     variance: Floats
 
 
-def rest_spectrum(batch: SpectrumBatch, row: int) -> RestSpectrum:
+def rest_spectrum(batch: SpectrumBatch, row: int) -> NoisySpectrum:
     pixels = batch.first_pixel[row] + np.arange(batch.n_pixels[row])
     grid = batch.first_grid_pixel[row] + np.arange(batch.n_pixels[row])
     gain, ivar = 10 ** (0.4 * batch.ebv[row] * batch.extinction_per_ebv[grid]), batch.ivar[pixels]
     variance = np.divide(gain**2, ivar, out=np.full(len(ivar), np.inf), where=ivar > 0)
-    return RestSpectrum(batch.grid_aa[grid] / (1 + batch.z[row]), batch.flux[pixels] * gain, variance)
+    return NoisySpectrum(batch.grid_aa[grid] / (1 + batch.z[row]), batch.flux[pixels] * gain, variance)
 
 
 def noisy_sum(
-    quasar: RestSpectrum, galaxy: RestSpectrum, host_fraction: float, snr: float, random: np.random.Generator
-) -> RestSpectrum:
+    quasar: NoisySpectrum,
+    galaxy: NoisySpectrum,
+    host_fraction: float,
+    snr: float,
+    random: np.random.Generator,
+) -> NoisySpectrum:
     """On the quasar's pixels, where both have data. Noise tops up their own to the median flux over `snr`."""
     rest_aa, is_good = quasar.rest_aa, np.isfinite(galaxy.variance)
     host, host_variance = (np.interp(rest_aa, galaxy.rest_aa[is_good], each[is_good]) for each in galaxy[1:])
@@ -38,10 +42,10 @@ def noisy_sum(
     flux = np.where(is_good, of_agn * quasar.flux + of_host * host, 0)
     own = np.where(is_good, of_agn**2 * quasar.variance + of_host**2 * host_variance, np.inf)
     added = np.maximum((np.median(flux[is_good]) / snr) ** 2 - own, 0)
-    return RestSpectrum(rest_aa, flux + np.sqrt(added) * random.normal(size=len(flux)), own + added)
+    return NoisySpectrum(rest_aa, flux + np.sqrt(added) * random.normal(size=len(flux)), own + added)
 
 
-def as_batch(spectra: Sequence[RestSpectrum], z: float) -> SpectrumBatch:
+def as_batch(spectra: Sequence[NoisySpectrum], z: float) -> SpectrumBatch:
     rest_aa, flux, variance = (np.concatenate(field) for field in zip(*spectra, strict=True))
     n_pixels = np.array([len(each.flux) for each in spectra])
     first, zeros = np.cumsum(n_pixels) - n_pixels, np.zeros(len(spectra))
