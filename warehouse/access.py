@@ -71,7 +71,7 @@ class Warehouse:
         if not create:
             self._require_file()
         was_absent = not self.path.exists()
-        self._refuse_other_formats()
+        schema.check_file_name(self.path)
         if was_absent:
             blank.copy_to(self.path)
         with self._turn(), self._open(read_only=False) as connection:
@@ -92,9 +92,13 @@ class Warehouse:
                     error, duckdb.IOException | duckdb.TransactionException | duckdb.FatalException
                 )
                 if is_failed_write and not _DAMAGED.search(str(error)):
-                    raise AgndbError(
-                        f"The last write to {self.path} failed, and the earlier ones are kept. {error}"
-                    ) from error
+                    failure = (
+                        f"The last write to {self.path} failed, and the earlier ones are kept."
+                        if is_current or is_new
+                        else f"{self.path} could not be brought up to date, and nothing is lost. "
+                        "That may need as much free disk as the file takes now."
+                    )
+                    raise AgndbError(f"{failure} {error}") from error
                 raise
 
     @contextmanager
@@ -148,7 +152,7 @@ class Warehouse:
     def _connect(self, *, read_only: bool) -> Connection:
         import duckdb
 
-        self._refuse_other_formats()
+        schema.check_file_name(self.path)
         started, is_announced = time.monotonic(), not self.announces_waits
         while True:
             try:
@@ -167,14 +171,6 @@ class Warehouse:
                 say(f"{situation} Waiting up to {self.patience_seconds:g} s.")
                 is_announced = True
             time.sleep(RETRY_SECONDS)
-
-    def _refuse_other_formats(self) -> None:
-        # DuckDB would "open" a CSV or Parquet file as a database in memory, and lose what is written.
-        if self.path.suffix.lower() in (".csv", ".tsv", ".json", ".parquet", ".gz"):
-            raise AgndbError(f"{self.path} is not a warehouse. Give --db a name that ends in .duckdb.")
-        # DuckDB names a database after its file, and could not tell it from the schema.
-        if self.path.name.lower().split(".")[0] == "internal":
-            raise AgndbError(f"A warehouse cannot be called {self.path.name}. Give the file another name.")
 
 
 def _holder(refusal: str) -> str:

@@ -30,7 +30,16 @@ _MACROS = """
 """
 
 
-def connect(path: Path, *, read_only: bool = False) -> Connection:
+def check_file_name(path: Path) -> None:
+    # DuckDB would "open" a CSV or Parquet file as a database in memory, and lose what is written.
+    if path.suffix.lower() in (".csv", ".tsv", ".json", ".parquet", ".gz"):
+        raise AgndbError(f"{path} is not a warehouse. Give a name that ends in .duckdb.")
+    # DuckDB names a database after its file, and could not tell this one from the schema.
+    if path.name.lower().split(".")[0] == "internal":
+        raise AgndbError(f"A warehouse cannot be called {path.name}. Give the file another name.")
+
+
+def connect(path: Path | str, *, read_only: bool = False) -> Connection:
     import duckdb
 
     return duckdb.connect(path, read_only=read_only, config=_CONFIG)
@@ -42,7 +51,7 @@ def prepare(connection: Connection, path: Path) -> bool:
 
     try:
         version, checksum, *made = _format_row(connection)
-    except (duckdb.CatalogException, duckdb.BinderException):
+    except (duckdb.CatalogException, duckdb.BinderException, IndexError):
         if not connection.execute("show all tables").fetchall():
             return False
         raise AgndbError(
@@ -100,13 +109,11 @@ def upgrade(connection: Connection, *, announce: bool = False) -> None:
 
 
 def _format_row(connection: Connection) -> tuple[Any, ...]:
-    return connection.execute(
-        "select version, views_checksum, * exclude (version, views_checksum) from warehouse_format"
-    ).fetchall()[0]
+    return connection.execute("from warehouse_format").fetchall()[0]
 
 
 def _drop_derived(connection: Connection) -> None:
-    _, _, views, macros = _format_row(connection)
+    views, macros = (names or own_names() for names in _format_row(connection)[2:])  # A repair may lack them.
     statements = [
         f"drop view {schema}.{name}"
         for schema, name, is_view in connection.execute(_RELATIONS).fetchall()

@@ -1,16 +1,19 @@
-"""`agndb sql`."""
+"""`agndb sql`, `tables` and `repair`."""
 
+import itertools
 import shutil
 import sys
 import tempfile
+import textwrap
 from contextlib import redirect_stdout
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from agndb.cli.app import app, database
-from agndb.cli.output import print_csv, print_json, print_table
+from agndb.cli.output import print_csv, print_json, print_table, print_wrapped, printable, terminal_width
 from agndb.files import explaining_scratch_errors
 from agndb.progress import say
 
@@ -27,10 +30,15 @@ class Format(StrEnum):
 @app.command()
 def sql(
     context: typer.Context,
-    query: Annotated[str, typer.Argument(help="DuckDB SQL. 'show tables' lists what there is.")],
-    output_format: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.TABLE,
+    query: Annotated[
+        str, typer.Argument(help="A query in DuckDB's SQL. 'agndb tables' lists what there is.")
+    ],
+    output_format: Annotated[
+        Format, typer.Option("--format", case_sensitive=False, help="A table for people, or CSV or JSON.")
+    ] = Format.TABLE,
 ) -> None:
     """Query the warehouse."""
+    width = terminal_width()
     # A file takes the rows, so that neither does memory grow nor a slow pager hold up a running fit.
     with tempfile.SpooledTemporaryFile(BYTES_IN_MEMORY, "w+", encoding="utf-8", newline="") as text:
         with (
@@ -42,7 +50,7 @@ def sql(
                 return
             if output_format is Format.TABLE:
                 first = relation.limit(MAX_TABLE_ROWS + 1).fetchall()
-                print_table(relation.columns, first[:MAX_TABLE_ROWS])
+                print_table(relation.columns, first[:MAX_TABLE_ROWS], width)
             else:
                 (print_csv if output_format is Format.CSV else print_json)(
                     relation.columns, relation.iter_rows()
@@ -51,3 +59,48 @@ def sql(
         shutil.copyfileobj(text, sys.stdout)
     if output_format is Format.TABLE and len(first) > MAX_TABLE_ROWS:
         say(f"These are the first {MAX_TABLE_ROWS} rows. --format csv prints them all.")
+
+
+@app.command()
+def tables(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Argument(help="Describe the columns of this table or view.")] = None,
+    internal: Annotated[
+        bool, typer.Option("--internal", help="Also list the storage and plumbing in the schema 'internal'.")
+    ] = False,
+) -> None:
+    """List the tables and views by topic, or describe one of them."""
+    from agndb.warehouse import Warehouse, listing
+
+    relations = listing.relations(Warehouse(database(context).path, announces_waits=True))
+    width = terminal_width()
+    if name is not None:
+        relation = listing.named(relations, name)
+        print(
+            textwrap.fill(printable(f"{relation.name}: {relation.description}"), width or sys.maxsize),
+            end="\n\n",
+        )
+        print_wrapped([listing.ColumnEntry._fields, *relation.columns], width)
+        return
+    listed = [each for each in relations if internal or not each.is_internal]
+    longest = max(len(each.name) for each in listed)
+    for topic, members in itertools.groupby(listed, key=lambda each: each.topic):
+        print(topic)
+        print_wrapped([(f"  {each.name:{longest}}", each.summary) for each in members], width)
+        print()
+    print("'agndb tables NAME' describes the columns of one of them.")
+
+
+@app.command()
+def repair(
+    context: typer.Context,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="NEW_FILE", help="The new warehouse.")],
+    keep_doubtful: Annotated[
+        bool,
+        typer.Option(
+            "--keep-doubtful", help="Copy damaged values as they are, instead of leaving their rows out."
+        ),
+    ] = False,
+) -> None:
+    """Save all that is sound in a damaged warehouse to a new file. The old file is only read."""
+    print(database(context).repair(output, keep_doubtful=keep_doubtful))

@@ -1,14 +1,12 @@
 """A warehouse of each released format opens whole. `tools/make_warehouse_fixture.py` makes them."""
 
-import lzma
-from pathlib import Path
-
 import duckdb
 import pytest
 
 from agndb import sql
 
-FORMATS = sorted(int(file.name.split(".")[0][7:]) for file in Path(__file__).with_name("released").iterdir())
+from support.warehouses import FORMATS, unpack
+
 COLUMNS = """
     select table_name, column_name, data_type, is_nullable from duckdb_columns()
     semi join duckdb_tables() using (table_oid) where table_name not like 'extra%' order by all
@@ -17,8 +15,7 @@ COLUMNS = """
 
 @pytest.fixture(params=FORMATS)
 def released(request, db):
-    packed = Path(__file__).with_name("released") / f"format-{request.param}.duckdb.xz"
-    db.path.write_bytes(lzma.decompress(packed.read_bytes()))
+    unpack(request.param, db.path)
     return request.param
 
 
