@@ -71,6 +71,9 @@ def test_a_wide_table_fits_the_terminal_and_keeps_every_value(capsys):
         text = capsys.readouterr().out
         assert max(map(len, text.splitlines())) <= width
         assert set(re.findall(r"\w+", text)) == {*columns, *(cell for row in rows for cell in row)}
-        assert all(len(set(re.findall(r"r(\d+)c", line))) <= 1 or len(set(re.findall(r"\dc(\d+)", line))) == 1 for line in text.splitlines())
+        assert all(
+            len(set(re.findall(r"r(\d+)c", line))) <= 1 or len(set(re.findall(r"\dc(\d+)", line))) == 1
+            for line in text.splitlines()
+        )
 
     check()

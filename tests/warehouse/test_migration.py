@@ -37,14 +37,18 @@ def size_on_disk(path):
 def assert_whole(db, undisturbed):
     """The file is wholly in one format or the other, and the next command finishes the work."""
     _, old, new, _ = undisturbed
+    made = new.keys() - old.keys()  # Their rows are in no particular order.
     try:
         found = contents(db.path)
     except duckdb.IOException:  # The kill tore a block.
         db = agndb.open(db.repair(db.path.with_name("repaired.duckdb")).path)
     else:
-        assert differing(found, old if found["warehouse_format"]["version"].item() == 1 else new) == set()
+        is_old = found["warehouse_format"]["version"].item() == 1
+        assert differing(found, old if is_old else new, but=made) == set()
         assert db.sql("select version from warehouse_format").item() == sql.format_version()
-    assert differing(contents(db.path), new, but=["runs"]) == set()
+    found = contents(db.path)
+    assert differing(found, new, but=["runs", *made]) == set()
+    assert all(sorted(map(repr, found[name].rows())) == sorted(map(repr, new[name].rows())) for name in made)
 
 
 @pytest.mark.parametrize("progress", [0.01, 0.8])

@@ -115,20 +115,32 @@ def test_a_flipped_constant_is_found_in_duckdbs_index(db, empty_warehouse, tmp_p
     assert contents(report.path)["one"]["log_l_bol"].to_list() in ([], [45.87])
 
 
-def test_a_kill_within_a_checkpoint_is_refused_and_then_repaired_without_loss(db, whole, tmp_path):
-    before = db.path.read_bytes()
-    with duckdb.connect(db.path) as connection:
-        in_use = connection.execute("select block_id from pragma_metadata_info()").fetchall()
-        connection.execute('insert into "my values" values (-1, 2)')
-        os.link(f"{db.path}.wal", tmp_path / "log")
-    after, expected = db.path.read_bytes(), contents(db.path)
+def tear_a_checkpoint(path, log):
+    """Leave the file as a kill would, after the first page of each block in use. Returns the rows it had."""
+    for _ in range(10):  # Only some checkpoints rewrite a block that opening the file reads.
+        before = path.read_bytes()
+        with duckdb.connect(path) as connection:
+            in_use = connection.execute("select block_id from pragma_metadata_info()").fetchall()
+            connection.execute('insert into "my values" values (-1, 2)')
+            os.link(log, kept := path.with_name("kept"))
+        after, expected, torn = path.read_bytes(), contents(path), bytearray(before)
+        for start in (HEADER_BYTES + block * BLOCK_BYTES for (block,) in in_use):
+            if start < len(after):
+                torn[start : start + PAGE_BYTES] = after[start : start + PAGE_BYTES]
+        path.write_bytes(torn)
+        kept.rename(log)
+        try:
+            duckdb.connect(path, read_only=True).close()
+        except duckdb.IOException:
+            return expected
+        path.write_bytes(after)
+        log.unlink()
+    raise AssertionError("No block was torn.")
 
-    torn = bytearray(before)
-    for start in (HEADER_BYTES + block * BLOCK_BYTES for (block,) in in_use):
-        torn[start : start + PAGE_BYTES] = after[start : start + PAGE_BYTES]
-    db.path.write_bytes(torn)
-    (tmp_path / "log").rename(log := Path(f"{db.path}.wal"))
-    logged = log.read_bytes()
+
+def test_a_kill_within_a_checkpoint_is_refused_and_then_repaired_without_loss(db, whole, tmp_path):
+    expected = tear_a_checkpoint(db.path, log := Path(f"{db.path}.wal"))
+    torn, logged = db.path.read_bytes(), log.read_bytes()
     for query in ("from sed_results", "create table later as select 1"):
         with pytest.raises(AgndbError, match=REPAIR):
             db.sql(query)
@@ -145,7 +157,9 @@ def test_a_file_that_cannot_be_repaired_is_refused_untouched(db, original, tmp_p
         noise = original[0][:HEADER_BYTES] + np.random.default_rng(0).bytes(len(original[0]))
         db.path.write_bytes(noise if kind == "noise" else b"id,ra\n1,2\n")
     else:
-        with duckdb.connect(db.path, config={"default_block_size": 2 ** (14 if kind == "small blocks" else 18)}) as other:
+        with duckdb.connect(
+            db.path, config={"default_block_size": 2 ** (14 if kind == "small blocks" else 18)}
+        ) as other:
             other.execute("create table theirs as from range(100000)")
     before = db.path.read_bytes()
     for use in (lambda: db.sql("select 1"), lambda: db.repair(tmp_path / "new.duckdb")):

@@ -9,7 +9,7 @@ with states as (
 )
 
 select
-    command,
+    command, -- fit sed, fit spectra or measure
     subject, -- The catalogue of an SED fit, or the method of a decomposition or measurement
     status, -- ok, or why there is no result
     count(*) as n, -- Number of sources or spectra
