@@ -11,9 +11,9 @@ from duckdb import DuckDBPyConnection as Connection
 from agndb.figures import PLOTS, NothingToPlot, Request, draw
 from agndb.figures.fit_sets import fit_sets
 from agndb.figures.method_sets import method_sets
-from agndb.report.reading import reading
+from agndb.report.reading import read
 from agndb.report.wording import definitions
-from agndb.warehouse import Warehouse
+from agndb.warehouse.sets import WarehouseView
 
 FOLDER = "figures"
 SCREEN_DPI = 170
@@ -34,11 +34,11 @@ class Picture:
     """Of a wide figure with its panels in one column."""
 
 
-def picture_tasks(warehouse: Warehouse, connection: Connection, site: Path) -> list[Callable[[], Picture]]:
+def picture_tasks(warehouse: WarehouseView, site: Path) -> list[Callable[[], Picture]]:
     (site / FOLDER).mkdir()
     wanted = [
         (gallery, name, request)
-        for gallery, subject, request in _galleries(connection)
+        for gallery, subject, request in read(warehouse, lambda connection: list(_galleries(connection)))
         for name, plot in PLOTS.items()
         if plot.subject == subject
     ]
@@ -46,7 +46,7 @@ def picture_tasks(warehouse: Warehouse, connection: Connection, site: Path) -> l
 
 
 def _draw(
-    warehouse: Warehouse, site: Path, number: int, gallery: str, name: str, request: Request
+    warehouse: WarehouseView, site: Path, number: int, gallery: str, name: str, request: Request
 ) -> Picture:
     from matplotlib.text import Text
 
@@ -54,8 +54,7 @@ def _draw(
     from agndb.report.stacking import stack
 
     try:
-        with reading(warehouse) as connection:
-            figure = draw(connection, name, request)
+        figure = read(warehouse, lambda connection: draw(connection, name, request))
     except NothingToPlot as reason:
         return Picture(number, gallery, name, str(reason))
     path, stacked_path = f"{FOLDER}/{number}-{name}.png", None
@@ -66,10 +65,15 @@ def _draw(
             stacked_path = f"{FOLDER}/{number}-{name}-stacked.png"
             save(figure, site / stacked_path, overwrite=False, dpi=SCREEN_DPI)
     caption = " ".join([PLOTS[name].caption, *definitions(text.get_text() for text in figure.findobj(Text))])
-    options = {"--catalog": request.catalog, "--method": request.method}
-    words = [word for option, value in options.items() if value for word in (option, value)]
-    command = shlex.join(["agndb", "--db", warehouse.path.name, "plot", name, *words])
+    common = _options(db=warehouse.path.name, results=",".join(warehouse.labels))
+    command = shlex.join(
+        ["agndb", *common, "plot", name, *_options(catalog=request.catalog, method=request.method)]
+    )
     return Picture(number, gallery, name, caption, command, path, is_wide, stacked_path)
+
+
+def _options(**values: str | None) -> list[str]:
+    return [word for name, value in values.items() if value for word in (f"--{name}", value)]
 
 
 def _galleries(connection: Connection) -> Iterator[tuple[str, str, Request]]:

@@ -1,20 +1,38 @@
 """Reading the warehouse in little memory."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
 
+import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
+from agndb.errors import AgndbError
 from agndb.warehouse import Warehouse
 
-_LEAST_MB = 400
-_SHARE_OF_FILE = 0.1
+_LIMITS_MB = 300, 600, 1000, 1500, 4000, 16_000, 64_000
+
+Result = TypeVar("Result")
 
 
-@contextmanager
-def reading(warehouse: Warehouse) -> Iterator[Connection]:
-    """DuckDB keeps every block that it has read until it meets its limit, but the report needs each once."""
-    with warehouse.reading() as connection:
-        limit_mb = max(_LEAST_MB, _SHARE_OF_FILE * warehouse.path.stat().st_size / 1e6)
-        connection.execute(f"set threads = 2; set memory_limit = '{limit_mb:.0f}MB'")
-        yield connection
+def read(warehouse: Warehouse, reader: Callable[[Connection], Result]) -> Result:
+    """Call `reader` under a low limit on DuckDB's memory, and again under a higher one if it runs out.
+
+    DuckDB keeps every block that it has read until it meets its limit, but the report needs each only once.
+    """
+    # Processes that spill into one folder would overwrite each other's files.
+    with tempfile.TemporaryDirectory(prefix="agndb-") as spill, warehouse.reading() as connection:
+        try:
+            connection.execute("set temp_directory = ?", [spill])
+            for limit_mb in _LIMITS_MB:
+                connection.execute(f"set threads = 1; set memory_limit = '{limit_mb}MB'")
+                with suppress(duckdb.OutOfMemoryException):
+                    return reader(connection)
+        finally:
+            # The settings are shared by this process's connections. A folder that was used cannot be changed.
+            with suppress(duckdb.Error):
+                connection.execute("reset threads; reset memory_limit; reset temp_directory")
+    raise AgndbError(
+        "The report ran out of memory, or of room for temporary files. Make room, or set TMPDIR."
+    )

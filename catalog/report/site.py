@@ -4,6 +4,7 @@ import itertools
 import secrets
 from collections.abc import Callable
 from datetime import date
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -18,11 +19,11 @@ from agndb.report.gallery import Picture, picture_tasks
 from agndb.report.libraries import copy_assets
 from agndb.report.listings import ROWS_PER_TASK, object_tasks, write_columns
 from agndb.report.overview import summaries
-from agndb.report.reading import reading
+from agndb.report.reading import read
 from agndb.report.rendering import write_page
 from agndb.report.sources import source_listing
 from agndb.report.spectra import spectrum_listing
-from agndb.warehouse import Warehouse
+from agndb.warehouse.sets import WarehouseView
 from agndb.workers.pool import Resources, processes_worth, working
 from agndb.workers.work import Work
 
@@ -50,22 +51,22 @@ class _Writing(Work[Part, Picture | None]):
 
 
 def write_report(
-    warehouse: Warehouse, folder: Path, *, workers: int | None, progress: bool, notice: str = ""
+    warehouse: WarehouseView, folder: Path, *, workers: int | None, progress: bool, notice: str = ""
 ) -> Path:
     """Returns the first page, which `notice` heads."""
     resources = Resources(Resources().cores(DEFAULT_WORKERS) if workers is None else workers)
-    with reading(warehouse) as connection:
-        listings = [source_listing(warehouse, connection), spectrum_listing(warehouse, connection)]
-        listings = [each for each in listings if len(each.table.rows)]
-        records = _records(connection)
+    records = read(warehouse, _records)
+    listings = [
+        read(warehouse, partial(listing, warehouse)) for listing in (source_listing, spectrum_listing)
+    ]
+    listings = [each for each in listings if len(each.table.rows)]
     with replacing(folder) as site:
         # A new name each time, or a page that was left open could put one source's fit under another's id.
         data = f"data/{secrets.token_hex(4)}"
         copy_assets(site / "assets")
         for listing in listings:
             write_columns(listing, site / data)
-        with reading(warehouse) as connection:
-            pictures = picture_tasks(warehouse, connection, site)
+        pictures = picture_tasks(warehouse, site)
         tasks = itertools.chain[Part](*(object_tasks(each, site / data) for each in listings), pictures)
         n_tasks = len(pictures) + sum(len(range(0, len(each.table.rows), ROWS_PER_TASK)) for each in listings)
 
@@ -84,6 +85,7 @@ def write_report(
 
         contents = records | {
             "name": warehouse.path.name,
+            "labels": warehouse.labels,
             "version": version("agndb"),
             "day": date.today(),
             "notice": notice,
@@ -108,6 +110,7 @@ def _records(connection: Connection) -> dict[str, Any]:
         "sample_funnel": connection.sql("select description, remaining from sample_funnel").fetchall(),
         "spectrum_funnel": connection.sql("select step, remaining from spectrum_funnel").fetchall(),
         "comparisons": comparison.rows_by_key(["paper", "catalog", "method"], named=True),
+        "sets": connection.sql("from result_sets").pl().to_dicts(),
         "runs": connection.sql(
             "select run_id, command, status, started_at::date, template_set, settings::varchar "
             "from runs order by run_id"

@@ -9,23 +9,25 @@ from duckdb import DuckDBPyConnection as Connection
 from agndb import sql
 from agndb.errors import AgndbError
 from agndb.figures.palette import COMPONENT_STYLES
-from agndb.jobs.sed_stored import CURVE_DRAWS, RunModel, StoredFit, read_fits, run_models
+from agndb.jobs.sed_stored import RunModel, StoredFit, read_fits, run_models
 from agndb.report.columns import CommentedRows
 from agndb.report.listings import Drawing, Listing
 from agndb.report.packing import WAVELENGTH_BITS, packed
-from agndb.report.reading import reading
+from agndb.report.reading import read
 from agndb.report.wording import flag_meanings
 from agndb.warehouse import Warehouse
 
 KEYS = ["source_id", "catalog"]
 AA_PER_UM = 1e4
+CURVE_DRAWS = 50
 _SHOWN = """
     z family reliable status flags agn_probability log_mass_p50 log_sfr_p50 log_l_bol_p50 chi2_reduced
     worst_band
 """
-_HEADLINE = (
-    "agn_probability log_mass_p50 log_sfr_p50 log_l_bol_p50 log_l6um_p50 log_l3000_p50 ebv_p50 log_l_x"
-)
+_HEADLINE = """
+    agn_probability log_mass_p50 log_sfr_p50 log_l_bol_p50 log_l6um_p50 log_l3000_p50 log_l_dust_p50 ebv_p50
+    log_l_x
+"""
 _FAMILY_COLUMNS = "family status chi2 chi2_reduced aic log_evidence log_evidence_err ess"
 _ADDED_COMMENTS = {
     "wavelength_um": "The band's effective wavelength, as observed [µm]",
@@ -107,8 +109,8 @@ def _bands(connection: Connection) -> CommentedRows:
 
 
 def _drawings(warehouse: Warehouse, models: dict[int, RunModel], rows: pl.DataFrame) -> Iterator[Drawing]:
-    with reading(warehouse) as connection:
-        fits = iter(read_fits(connection, rows.drop_nulls("family"), models, CURVE_DRAWS))
+    fitted = rows.drop_nulls("family")
+    fits = iter(read(warehouse, lambda connection: read_fits(connection, fitted, models, CURVE_DRAWS)))
     for family in rows["family"]:
         try:
             yield _drawing(next(fits)) if family else {}

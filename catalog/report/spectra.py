@@ -11,16 +11,17 @@ from agndb.jobs.spectra.components import Fit, read_components, read_fits
 from agndb.report.columns import CommentedRows
 from agndb.report.listings import Drawing, Listing
 from agndb.report.packing import WAVELENGTH_BITS, packed
-from agndb.report.reading import reading
+from agndb.report.reading import read
 from agndb.report.wording import flag_meanings
 from agndb.warehouse import Warehouse
 
 KEYS = ["spectrum_id", "method"]
 _ERROR_BITS = 5
-_SHOWN = "z snr_i spectral_class reliable status flags host_fraction log_mass_host log_mass_bh log_l_bol"
+_SHOWN = "z spectral_class reliable status flags host_fraction log_mass_host log_mass_bh"
 _HEADLINE = "host_fraction log_mass_bh log_l_bol log_eddington_ratio log_mass_host sigma_km_s dn4000"
 _LINE_COLUMNS = "^(line|status|(log_l|fwhm|shift|equivalent_width)(_err|_limit)?(_km_s|_aa)?|chi2_reduced)$"
 _MASS_COLUMNS = "line status log_mass_bh log_mass_bh_err reference"
+_WORTH_LISTING = "where status not in ('not_covered', 'not_measured') order by status <> 'ok', line"
 _IN_STORED_ORDER = "inner join spectra using (spectrum_id) order by first_pixel_id, method = 'paper'"
 
 
@@ -40,7 +41,7 @@ def spectrum_listing(warehouse: Warehouse, connection: Connection) -> Listing:
         ("lines", "emission_lines", [_LINE_COLUMNS]),
         ("masses", "black_hole_masses", _MASS_COLUMNS.split()),
     ]:
-        found = CommentedRows.read(connection, relation, "where status <> 'not_covered' order by line")
+        found = CommentedRows.read(connection, relation, _WORTH_LISTING)
         kept = found.rows.select(*KEYS, *columns).join(is_measured, KEYS, "semi", maintain_order="left")
         related[name] = found.with_rows(kept)
     return Listing(
@@ -58,15 +59,18 @@ def spectrum_listing(warehouse: Warehouse, connection: Connection) -> Listing:
 
 
 def _drawings(warehouse: Warehouse, rows: pl.DataFrame) -> list[Drawing]:
-    with reading(warehouse) as connection:
-        found = read_fits(connection, rows["spectrum_id"].unique().to_list())
-        fit_of = {(fit["spectrum_id"], fit["method"]): fit | {"z": fit["z"] or 0.0} for fit in found}
-        fits = [fit_of[key] for key in rows.select(KEYS).rows()]
-        try:
-            return list(_with_components(connection, fits))
-        except AgndbError as reason:
-            bare = _with_components(connection, [fit | {"fit_key": None} for fit in fits])
-            return [drawing | {"notDrawn": str(reason)} for drawing in bare]
+    return read(warehouse, partial(_read_drawings, rows))
+
+
+def _read_drawings(rows: pl.DataFrame, connection: Connection) -> list[Drawing]:
+    found = read_fits(connection, rows["spectrum_id"].unique().to_list())
+    fit_of = {(fit["spectrum_id"], fit["method"]): fit | {"z": fit["z"] or 0.0} for fit in found}
+    fits = [fit_of[key] for key in rows.select(KEYS).rows()]
+    try:
+        return list(_with_components(connection, fits))
+    except AgndbError as reason:
+        bare = _with_components(connection, [fit | {"fit_key": None} for fit in fits])
+        return [drawing | {"notDrawn": str(reason)} for drawing in bare]
 
 
 def _with_components(connection: Connection, fits: list[Fit]) -> Iterator[Drawing]:

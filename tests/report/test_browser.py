@@ -154,9 +154,7 @@ def test_a_sorted_selection_is_stepped_through_and_found_again(reader, fitted):
     reader.page.get_by_label("Filter").fill("z>1.25")
     reader.press("Enter")
     for _ in range(2):
-        reader.after(
-            reader.page.get_by_role("columnheader").filter(has=reader.page.get_by_text("z", exact=True)).click
-        )
+        reader.after(reader.page.locator("#table th").get_by_text("z", exact=True).click)
     expected = fitted.sql("select source_id from sed_results where z > 1.25 order by z desc")[
         "source_id"
     ].to_list()

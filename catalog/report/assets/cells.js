@@ -57,8 +57,8 @@ function cell(column, row) {
   const { value, minus, plus, isLimit } = reading(column, row);
   if (value === null) return DASH;
   if (column.kind === "boolean") return value ? "yes" : "no";
-  if (column.kind === "list") return value.join(", ");
-  if (column.kind !== "number") return String(value);
+  if (column.kind === "list") return breakable(value.join(", "));
+  if (column.kind !== "number") return breakable(String(value));
   if (isLimit) return `< ${formatted(value, column.name.startsWith("log_") ? 2 : undefined)}`;
   if (!(plus > 0 || minus > 0)) return formatted(value, ["ra", "dec"].includes(column.name) ? 5 : undefined);
   const decimals = Math.max(0, 1 - Math.floor(Math.log10(Math.max(minus, plus))));
@@ -67,8 +67,13 @@ function cell(column, row) {
   return element("span", {}, middle, element("span", { className: "errors" }, element("sup", {}, ` +${above}`), element("sub", {}, ` −${below}`)));
 }
 
+/** A name that may wrap after its underscores. */
+function breakable(name) {
+  return name.split(/(?<=_)(?=[^_]{3})/).flatMap((word) => [word, element("wbr")]);
+}
+
 function heading(column) {
-  return element("span", { title: column.meaning }, column.name, column.unit && element("small", {}, column.unit));
+  return element("span", { title: column.meaning }, breakable(column.name), column.unit && element("small", {}, column.unit));
 }
 
 /** The terms of a list that says what some columns mean. */

@@ -26,7 +26,7 @@ async function showObject(listing, places, isCurrent) {
     const sentences = caption.filter(Boolean).flatMap((sentence) => [sentence, " "]);
     return element("figure", { className: isSmall ? "" : "wide" }, element("div", { className: "plot" }), element("figcaption", {}, sentences));
   });
-  const others = namesakes.filter((each) => each !== place).map((each) => [" · ", element("a", { href: addressWith(entriesOf(listing, each)) }, `Also ${listing.group === "catalog" ? "in" : "by the method"} ${groups[each]}`)]);
+  const others = namesakes.filter((each) => each !== place).map((each) => [" · ", element("a", { href: addressWith(entriesOf(listing, each)) }, listing.group === "catalog" ? `Also in ${groups[each]}` : `Also by the ${groups[each]} method`)]);
   document.title = `${row(listing.id)} · ${listing.title}`;
   replaceObject(
     stepper(listing, places),
