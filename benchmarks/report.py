@@ -139,8 +139,6 @@ if __name__ == "__main__":
     print(
         f"{n_sources:,} sources at {each['source']:.3f} s, {n_spectra:,} spectra at {each['spectrum']:.4f} s"
     )
-    print(
-        f"The report takes {seconds:.0f} CPU s, {seconds / fits_seconds:.1%} of the fits' {fits_seconds:.0f} s"
-    )
+    print(f"It takes {seconds:.0f} CPU s, {seconds / fits_seconds:.1%} of the fits' {fits_seconds:.0f} s")
     print(f"It needs {peak_gb:.2f} GB of memory, and {size_mb:.0f} MB of disk")
     time_opening(site, source=source, spectrum=spectrum)

@@ -40,7 +40,11 @@ class Reader:
         self.page, self.site, self.problems = browser.new_page(offline=True), site, []
         self.page.set_default_timeout(30_000)
         self.page.on("pageerror", lambda error: self.problems.append(error))
-        self.page.on("requestfailed", lambda request: self.problems.append(request))
+        self.page.on("requestfailed", self._note_failure)
+
+    def _note_failure(self, request):
+        if request.failure != "net::ERR_ABORTED":  # As for a picture that the window's width rules out.
+            self.problems.append(request)
 
     def open(self, name, **entries):
         self.page.goto(f"{(self.site / f'{name}.html').as_uri()}#{urlencode(entries)}")
