@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from agndb.errors import AgndbError, nearest_names
@@ -97,41 +96,14 @@ def remove(connection: Connection, name: str) -> list[str]:
 
 def insert(connection: Connection, table: str, name: str, rows: pl.DataFrame) -> None:
     """Append rows to one of our tables, as those of the catalogue `name`."""
-    _register(connection, rows)
+    register_rows(connection, rows)
     connection.execute(
         f"insert into {table} by name select $name as catalog, * from incoming_rows", {"name": name}
     )
     connection.unregister("incoming_rows")
 
 
-def insert_extras(
-    connection: Connection, name: str, rows: pl.DataFrame, comments: Mapping[str, str] | None
-) -> None:
-    """Append to the table of other columns. The first batch brings their comments, and creates it."""
-    import duckdb
-
-    table = extras_table(name)
-    _register(connection, rows)
-    query = "select * replace (source_id::varchar as source_id) from incoming_rows"
-    if comments is None:
-        connection.execute(f"insert into {table} {query}")
-    else:
-        try:
-            connection.execute(f"create table {table} as {query}")
-        except duckdb.CatalogException as error:
-            raise AgndbError(
-                f"The warehouse has a table {table} of yours. Rename it, or the catalogue."
-            ) from error
-        described = {f"column {table}.{quoted(column)}": text for column, text in comments.items()}
-        described[f"table {table}"] = f"One row per source of {name}, with its file's other columns."
-        literal = duckdb.ConstantExpression
-        connection.execute(
-            ";".join(f"comment on {what} is {literal(text)}" for what, text in described.items())
-        )
-    connection.unregister("incoming_rows")
-
-
-def _register(connection: Connection, rows: pl.DataFrame) -> None:
+def register_rows(connection: Connection, rows: pl.DataFrame) -> None:
     """As a stream of pieces, each of which DuckDB gives to one thread.
 
     A transaction holds on to whatever was registered in it, and a stream that has been read holds no rows.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from agndb.errors import AgndbError
-from agndb.warehouse.catalogs import _register, extras_table, quoted
+from agndb.warehouse.catalogs import extras_table, quoted, register_rows
 
 if TYPE_CHECKING:
     import polars as pl
@@ -25,7 +25,7 @@ class OwnColumn:
 def insert(connection: Connection, name: str, rows: pl.DataFrame, labels: Mapping[str, str] | None) -> None:
     """Append rows. The first batch creates the table, and brings each column's name and unit in the file."""
     table = extras_table(name)
-    _register(connection, rows)
+    register_rows(connection, rows)
     query = "select * replace (source_id::varchar as source_id) from incoming_rows"
     if labels is None:
         connection.execute(f"insert into {table} {query}")
