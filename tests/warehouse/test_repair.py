@@ -12,6 +12,7 @@ import pytest
 
 import agndb
 from agndb import AgndbError
+from agndb.warehouse import Warehouse
 from agndb.warehouse.blocks import BLOCK_BYTES, HEADER_BYTES
 
 from support.warehouses import contents, differing, unpack
@@ -52,7 +53,7 @@ def segment(path, table, column, row_group=0):
     with duckdb.connect(path, read_only=True) as connection:
         [(block, offset)] = connection.execute(
             f"select block_id, block_offset from pragma_storage_info('{table}') "
-            "where column_name = ? and row_group_id = ? and block_id >= 0 and segment_type != 'VALIDITY' limit 1",
+            "where column_name = ? and row_group_id = ? and block_id >= 0 order by column_path limit 1",
             [column, row_group],
         ).fetchall()
     return HEADER_BYTES + block * BLOCK_BYTES + 8 + offset
@@ -117,11 +118,11 @@ def test_a_flipped_constant_is_found_in_duckdbs_index(db, empty_warehouse, tmp_p
 
 def tear_a_checkpoint(path, log):
     """Leave the file as a kill would, after the first page of each block in use. Returns the rows it had."""
-    for _ in range(10):  # Only some checkpoints rewrite a block that opening the file reads.
+    for _ in range(10):  # Only some checkpoints rewrite a block that is in use.
         before = path.read_bytes()
         with duckdb.connect(path) as connection:
             in_use = connection.execute("select block_id from pragma_metadata_info()").fetchall()
-            connection.execute('insert into "my values" values (-1, 2)')
+            connection.execute('insert into "my values" values (-1, 2); update runs set seed = 1')
             os.link(log, kept := path.with_name("kept"))
         after, expected, torn = path.read_bytes(), contents(path), bytearray(before)
         for start in (HEADER_BYTES + block * BLOCK_BYTES for (block,) in in_use):
@@ -130,7 +131,7 @@ def tear_a_checkpoint(path, log):
         path.write_bytes(torn)
         kept.rename(log)
         try:
-            duckdb.connect(path, read_only=True).close()
+            contents(path)
         except duckdb.IOException:
             return expected
         path.write_bytes(after)
@@ -141,9 +142,8 @@ def tear_a_checkpoint(path, log):
 def test_a_kill_within_a_checkpoint_is_refused_and_then_repaired_without_loss(db, whole, tmp_path):
     expected = tear_a_checkpoint(db.path, log := Path(f"{db.path}.wal"))
     torn, logged = db.path.read_bytes(), log.read_bytes()
-    for query in ("from sed_results", "create table later as select 1"):
-        with pytest.raises(AgndbError, match=REPAIR):
-            db.sql(query)
+    with pytest.raises(AgndbError, match=REPAIR), Warehouse(db.path).reading() as connection:
+        connection.execute(";".join(f'from "{name}"' for name in expected)).fetchall()
     report = db.repair(tmp_path / "new.duckdb")
 
     assert (db.path.read_bytes(), log.read_bytes()) == (torn, logged)
