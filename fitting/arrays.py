@@ -1,7 +1,7 @@
-"""Array types, and a product that does not depend on the batch."""
+"""Array types, and small operations on arrays that several models share."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Floats32 = NDArray[np.float32]
@@ -14,3 +14,16 @@ def each_row_times(rows: Floats, other: Floats) -> Floats:
     if other.ndim == 1:
         return np.multiply(rows, other, order="C").sum(axis=-1)
     return (np.ascontiguousarray(rows)[..., None, :] @ other)[..., 0, :]
+
+
+def interpolation_weights(at: ArrayLike, nodes: Floats) -> Floats:
+    """Each node's share in linear interpolation, of shape (..., nodes). Beyond the nodes, the last holds."""
+    return np.moveaxis(np.array([np.interp(at, nodes, node) for node in np.eye(len(nodes))]), 0, -1)
+
+
+def pixel_means(grid: Floats, curves: Floats, edges: Floats) -> Floats:
+    """The means between edges of (n, grid) curves, which are linear between their grid's points."""
+    knots = np.union1d(edges, grid[(grid > edges[0]) & (grid < edges[-1])])
+    values = np.array([np.interp(knots, grid, curve) for curve in curves])
+    areas = (values[:, 1:] + values[:, :-1]) / 2 * np.diff(knots)
+    return np.add.reduceat(areas, np.searchsorted(knots, edges[:-1]), axis=1) / np.diff(edges)

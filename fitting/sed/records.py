@@ -19,6 +19,14 @@ EMPTY_PRIOR, NUMERICAL_FAILURE = "empty_prior", "numerical_failure"
 OUTSIDE_MODEL, BAD_VALUE, HOST_BALANCE = "outside_model", "bad_value", "host_balance"
 
 
+class XrayFlux(NamedTuple):
+    """In erg/s/cm²."""
+
+    flux: float
+    error: float | None = None
+    is_limit: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     source_id: str
@@ -30,6 +38,10 @@ class Source:
     z_err: float | None = None
     host_fraction: tuple[float, float] | None = None
     """In its spectrum at 4160–4210 Å, with its error."""
+    distance_mpc: float | None = None
+    """The luminosity distance, if it is known apart from the redshift."""
+    xrays: tuple[XrayFlux | None, XrayFlux | None] = (None, None)
+    """In 0.5–2 keV and 2–10 keV."""
 
     @property
     def has_redshift(self) -> bool:

@@ -32,6 +32,8 @@ QUASAR_MODES = Part(
     "quasar eigenspectra", "quasar_eigenspectra.fits", ("yip/qso_eigenspec_Yip2004_CZBIN1.fits",)
 )
 PARTS = (STARS, QUASAR, GALAXY_MODES, QUASAR_MODES)
+POPULATIONS = "populations.fits"
+"""Stars of several metallicities. Only a set that has this file can serve the default SED model."""
 _OWN_FILE_FOR = {name: part.own_file for part in PARTS for name in part.paper_files}
 
 

@@ -1,0 +1,94 @@
+"""Stars and their gas, behind diffuse dust and, while young, their birth clouds (Charlot & Fall 2000)."""
+
+from typing import Literal
+
+import numpy as np
+
+from agndb.fitting.arrays import Floats
+from agndb.fitting.constants import LYMAN_LIMIT_AA
+from agndb.fitting.sampling.tracing import Values
+from agndb.fitting.sed.attenuation import calzetti_optical_depth
+from agndb.fitting.sed.channels import GRID_AA, Channels, on_grid, window_response
+from agndb.fitting.sed.components import history
+from agndb.fitting.sed.components.base import (
+    FREQUENCY,
+    LOG_L_NU_UNIT,
+    Point,
+    Scene,
+    black_body,
+    bump,
+    exp10,
+    outer,
+    spread_over,
+    total,
+)
+from agndb.fitting.sed.priors import Parameter, normal
+from agndb.fitting.templates.panchromatic import Populations
+
+V_BAND_AA = 5500.0
+METALLICITY_SPREAD_DEX = 0.22
+STEEP_SLOPE, BUMP_AA, BUMP_LOG_WIDTH, BUMP_DEPTH = -0.5, 2175.0, 0.08, 0.8
+BALANCE_EDGES_AA = np.array([LYMAN_LIMIT_AA, 2000.0, 4000.0, 9000.0, 4e4])
+# The shells of old giants add this much at 12 µm, over the stars' own f_ν at 3.4 µm, as in passive galaxies.
+SHELL_SHARE, SHELL_TEMPERATURE_K, SHELL_AA, STARLIGHT_AA = 0.07, 330.0, 1.2e5, 3.4e4
+
+_CALZETTI = calzetti_optical_depth(GRID_AA.clip(LYMAN_LIMIT_AA))
+_STEEP = _CALZETTI * (GRID_AA / V_BAND_AA) ** STEEP_SLOPE + BUMP_DEPTH * bump(BUMP_AA, BUMP_LOG_WIDTH)
+_CURVES = np.array([_CALZETTI, _STEEP - _CALZETTI, V_BAND_AA / GRID_AA])
+_BALANCE_WINDOWS = window_response(np.column_stack([BALANCE_EDGES_AA[:-1], BALANCE_EDGES_AA[1:]]))
+_BALANCE = _BALANCE_WINDOWS * np.diff(np.log(BALANCE_EDGES_AA))[:, None] * FREQUENCY
+
+
+class Stars:
+    name = "stars"
+    side: Literal["host", "agn"] = "host"
+    model_error = 0.04
+    parameters: tuple[Parameter, ...] = (
+        *history.PARAMETERS,
+        Parameter("log_metallicity", "log10 of the stars' and gas's Z/Zsun", normal(-0.15, 0.22), (-1.5, 1.0)),
+        Parameter("log_tau_v", "log10 of the diffuse dust's V-band optical depth", normal(-0.35, 0.4), (-6, 1.0)),
+        Parameter(
+            "attenuation_steepness",
+            "0 is Calzetti's curve; 1 is that times wavelength^-0.5, with a 2175 A bump",
+            normal(0.35, 0.35),
+            (-0.5, 2.0),
+        ),
+        Parameter(
+            "log_birth_cloud",
+            "log10 of the extra optical depth of stars under 10 Myr, over the diffuse one",
+            normal(0.0, 0.25),
+            (-2.0, 1.5),
+        ),
+    )
+
+    def __init__(self, populations: Populations) -> None:
+        self._populations = populations
+        rayleigh_jeans = (GRID_AA / populations.wavelength_aa[-1]) ** -2
+        l_nu = on_grid(populations.wavelength_aa, populations.luminosity, rayleigh_jeans) / 10**LOG_L_NU_UNIT
+        shell = black_body(SHELL_TEMPERATURE_K) / np.interp(SHELL_AA, GRID_AA, black_body(SHELL_TEMPERATURE_K))
+        starlight = l_nu[..., np.searchsorted(GRID_AA, STARLIGHT_AA), None]
+        self._l_nu = (l_nu + SHELL_SHARE * starlight * shell) * (GRID_AA > LYMAN_LIMIT_AA)
+
+    def light(self, point: Point, scene: Scene) -> Values:
+        edges_yr = history.bin_edges_yr(scene.universe_age_yr)
+        shares = history.population_shares(edges_yr, self._populations.log_age)
+        templates = np.swapaxes(shares @ self._l_nu, 0, 1).reshape(-1, len(GRID_AA))
+        surviving = (shares @ self._populations.surviving_mass.T).reshape(1, -1)
+
+        metals = spread_over(self._populations.log_metallicity, point["log_metallicity"], METALLICITY_SPREAD_DEX)
+        formed = history.formed_masses(point, edges_yr, scene.universe_age_yr)
+        formed = formed / (surviving.reshape(len(formed), -1).mean(axis=1)[None] @ formed)
+        scene.specific_sfr, scene.formed_mass = total(formed[:2]) / history.SFR_WINDOW_YR, total(formed)
+
+        channels, n_young = Channels(np.vstack([scene.channels.response, _BALANCE])), len(metals)
+        masses, bands = outer(formed, metals), channels.of(templates)
+        young, old = bands[:, :n_young] @ masses[:n_young], bands[:, n_young:] @ masses[n_young:]
+        seen = self._attenuated(point, channels, young, old, np.diff(edges_yr).repeat(n_young) @ templates)
+        scene.absorbed_starlight = total((young + old - seen)[len(scene.channels) :])
+        return seen[: len(scene.channels)]
+
+    def _attenuated(self, point: Point, channels: Channels, young: Values, old: Values, typical: Floats) -> Values:
+        depth = exp10(point["log_tau_v"])
+        diffuse = np.concatenate([depth, depth * point["attenuation_steepness"]])
+        cloud = channels.means(_CURVES[2:], typical) @ exp10(point["log_tau_v"] + point["log_birth_cloud"])
+        return (young * np.exp(-cloud) + old) * channels.transmitted(_CURVES[:2], diffuse, typical)

@@ -1,0 +1,49 @@
+"""The torus, as dust at a few temperatures whose luminosities are tied to the disc's by priors."""
+
+from typing import Literal
+
+import numpy as np
+
+from agndb.fitting.sampling.tracing import Values
+from agndb.fitting.sed.channels import GRID_AA
+from agndb.fitting.sed.components.base import Point, Scene, black_body, bump, exp10, with_unit_luminosity
+from agndb.fitting.sed.priors import Parameter, normal
+
+# Temperature in K; and the mean and scatter of log10(luminosity / L3000), apart from the covering factor.
+PARTS = {
+    "log_hot_dust": (1250.0, -0.17, 0.12),
+    "log_warm_torus": (600.0, -0.42, 0.15),
+    "log_cool_torus": (270.0, -0.42, 0.2),
+    "log_cold_torus": (130.0, -0.5, 0.3),
+}
+THIN_BEYOND_AA, EMISSIVITY_SLOPE = 3e5, 1.7
+SILICATES = ((1.05e5, 0.11, 0.3), (1.8e5, 0.17, 0.2))
+
+
+class Torus:
+    name = "torus"
+    side: Literal["host", "agn"] = "agn"
+    model_error = 0.08
+    parameters: tuple[Parameter, ...] = (
+        Parameter(
+            "log_covering", "log10 of the whole torus over the usual, for its disc", normal(0.0, 0.2), (-3, 2)
+        ),
+        *(
+            Parameter(
+                name,
+                f"log10 of the luminosity at {temperature_k:g} K over L3000, for the usual covering",
+                normal(mean, scatter),
+                (-5.0, 2.0),
+            )
+            for name, (temperature_k, mean, scatter) in PARTS.items()
+        ),
+    )
+
+    def __init__(self) -> None:
+        emissivity = -np.expm1(-((THIN_BEYOND_AA / GRID_AA) ** EMISSIVITY_SLOPE))
+        emissivity *= 1 + sum(height * bump(at_aa, width) for at_aa, width, height in SILICATES)
+        self._templates = with_unit_luminosity(np.array([black_body(each[0]) for each in PARTS.values()]) * emissivity)
+
+    def light(self, point: Point, scene: Scene) -> Values:
+        luminosities = exp10(np.concatenate([point[name] for name in PARTS]) + point["log_covering"])
+        return scene.channels.of(self._templates) @ luminosities * scene.nuclear_transmission

@@ -1,0 +1,1 @@
+"""The default model: a host and an AGN, from the far ultraviolet to the submillimetre."""

@@ -1,0 +1,78 @@
+"""How well a model's fluxes explain the measured ones.
+
+A band's scale is its error, combined with the model's own. Residuals follow Student's t distribution, so
+that one bad measurement cannot drag the whole fit.
+"""
+
+import functools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from agndb.fitting.arrays import Floats
+from agndb.fitting.sampling.tracing import Values
+from agndb.fitting.sed.components.base import total
+from agndb.fitting.sed.priors import joined_line
+from agndb.fitting.sed.records import Band
+
+DEGREES_OF_FREEDOM = 8.0
+_SIGMAS = (-12.0, 6.0)
+_LOG_SHARES_BELOW = np.log([0.5 * math.erfc(-each / math.sqrt(2)) for each in np.linspace(*_SIGMAS, 289)])
+
+
+def log_share_below(sigmas: Values) -> Values:
+    """The log of a standard normal's integral up to one row of values."""
+    return joined_line(sigmas, _SIGMAS, _LOG_SHARES_BELOW)
+
+
+def log_student(residual: Values, variance: Values) -> Values:
+    """Without its constant."""
+    spread = np.log(variance + residual * residual / DEGREES_OF_FREEDOM)
+    return DEGREES_OF_FREEDOM / 2 * np.log(variance) - (DEGREES_OF_FREEDOM + 1) / 2 * spread
+
+
+class Photometry:
+    """The bands in the likelihood. Fluxes are in `unit_ujy`, so that each is near one."""
+
+    def __init__(self, bands: Sequence[Band]) -> None:
+        flux_ujy, sigma_ujy = np.array([(band.flux_ujy, band.sigma_ujy) for band in bands]).T[..., None]
+        self.unit_ujy: Floats = np.maximum(np.abs(flux_ujy), sigma_ujy)
+        self.flux, self.sigma = flux_ujy / self.unit_ujy, sigma_ujy / self.unit_ujy
+        self._usages = np.array([band.usage for band in bands])
+        self.is_limit = self._usages == "upper_limit"
+
+    @functools.cached_property
+    def signal_to_noise(self) -> Floats:
+        return np.where(self.is_limit, 0, (self.flux / self.sigma)[:, 0])
+
+    def log_likelihood(self, model: Values, model_error: Values) -> Values:
+        summed = 0.0
+        for usage, rows in self._groups:
+            residual, variance = self._compared(usage, rows, model, model_error)
+            if usage == "upper_limit":
+                sigmas = residual * np.exp(-0.5 * np.log(variance))
+                summed += sum(log_share_below(sigmas[row : row + 1]) for row in range(len(rows)))
+            else:
+                summed += total(log_student(residual, variance))
+        return summed
+
+    def residuals(self, model: Floats, model_error: Floats) -> Floats:
+        """Measured minus modelled, over the band's scale. A limit counts only where the model exceeds it."""
+        residuals = np.zeros_like(model)
+        for usage, rows in self._groups:
+            residual, variance = self._compared(usage, rows, model, model_error)
+            residuals[rows] = (residual / np.sqrt(variance)).clip(max=0 if usage == "upper_limit" else None)
+        return residuals
+
+    @functools.cached_property
+    def _groups(self) -> list[tuple[str, Values]]:
+        return [(usage, np.flatnonzero(self._usages == usage)) for usage in np.unique(self._usages)]
+
+    def _compared(self, usage: str, rows: Values, model: Values, model_error: Values) -> tuple[Values, Values]:
+        model, model_error = model[rows], model_error[rows]
+        if usage == "magnitude":
+            model = model + 1e-12
+            relative_error, flux = model_error / model, self.flux[rows]
+            return np.log(flux) - np.log(model), (self.sigma[rows] / flux) ** 2 + relative_error * relative_error
+        return self.flux[rows] - model, self.sigma[rows] ** 2 + model_error * model_error

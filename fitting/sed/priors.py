@@ -1,0 +1,117 @@
+"""A model's parameters, and their priors."""
+
+import functools
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from agndb.fitting.arrays import Floats
+from agndb.fitting.sampling.tracing import Values, lookup
+
+Range = tuple[float, float]
+
+NORMAL_REACH = 5.0
+_LATENTS = np.linspace(-NORMAL_REACH, NORMAL_REACH, 161)
+_LATENT_SHARES = np.array([0.5 * math.erfc(-u / math.sqrt(2)) for u in _LATENTS])
+_TABLE_POINTS = 2000
+_WALL_WIDTH = 0.1
+
+
+@dataclass(frozen=True)
+class Prior:
+    """A table of (value, density) joined by straight lines, or Gaussians of (weight, mean, deviation).
+
+    The Gaussians of a `log_normal` are in log10 of the value.
+    """
+
+    kind: Literal["table", "normal", "log_normal"]
+    rows: tuple[tuple[float, ...], ...]
+
+    def __str__(self) -> str:
+        if self.kind == "table":
+            shape = "Flat" if len({density for _, density in self.rows}) == 1 else "A table"
+            return f"{shape} from {self.rows[0][0]:g} to {self.rows[-1][0]:g}"
+        terms = [f"{weight:g} " * (len(self.rows) > 1) + f"N({mean:g}, {sd:g})" for weight, mean, sd in self.rows]
+        return " + ".join(terms) + " in log10" * (self.kind == "log_normal")
+
+    def tabulated(self, limits: Range) -> tuple[Floats, Floats]:
+        """Rising values within the limits, and the density at each, on any scale."""
+        if self.kind == "table":
+            nodes, densities = np.array(self.rows).T
+            values = np.union1d(nodes, np.linspace(nodes[0], nodes[-1], _TABLE_POINTS))
+            density = np.interp(values, nodes, densities)
+        else:
+            weights, means, deviations = np.array(self.rows).T[..., None]
+            values = np.unique(means + deviations * np.linspace(-6, 6, _TABLE_POINTS))
+            density = np.sum(weights / deviations * np.exp(-0.5 * ((values - means) / deviations) ** 2), axis=0)
+            if self.kind == "log_normal":
+                values, density = 10**values, density / 10**values
+        inside = (values >= limits[0]) & (values <= limits[1])
+        return values[inside], density[inside]
+
+
+def flat(low: float, high: float) -> Prior:
+    return Prior("table", ((low, 1.0), (high, 1.0)))
+
+
+def normal(mean: float, deviation: float) -> Prior:
+    return Prior("normal", ((1.0, mean, deviation),))
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """Its key in the settings file, its rows in the warehouse and its line in the manual follow from this."""
+
+    name: str
+    meaning: str
+    prior: Prior
+    limits: Range
+    """The model holds within these, and every prior is cut off at them."""
+    unit: str = ""
+
+    def from_normal(self, latent: Values) -> Values:
+        """The value below which the prior holds as much as a standard normal does below `latent`."""
+        if self.prior.kind == "normal" and len(self.prior.rows) == 1:
+            _, mean, deviation = self.prior.rows[0]
+            if self.limits[0] <= mean - NORMAL_REACH * deviation < mean + NORMAL_REACH * deviation <= self.limits[1]:
+                return mean + deviation * latent
+        return joined_line(latent, (-NORMAL_REACH, NORMAL_REACH), self._quantiles)
+
+    def log_density(self, value: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(np.interp(value, *self._table, left=0, right=0))
+
+    def walled_log_density(self, value: Values) -> Values:
+        """Like `log_density`, but beyond the prior's ends it falls steeply, and so keeps a gradient."""
+        values, density = self._table
+        span = values[0] - 10 * _WALL_WIDTH, values[-1] + 10 * _WALL_WIDTH
+        nodes = np.linspace(*span, 400)
+        inside = nodes.clip(values[0], values[-1])
+        log_density = np.log(np.interp(inside, values, density) + 1e-30)
+        return joined_line(value, span, log_density - 0.5 * ((nodes - inside) / _WALL_WIDTH) ** 2)
+
+    def percentile(self, percent: float) -> float:
+        return float(np.interp(percent / 100, _LATENT_SHARES, self._quantiles))
+
+    @functools.cached_property
+    def _table(self) -> tuple[Floats, Floats]:
+        values, density = self.prior.tabulated(self.limits)
+        return values, density / np.trapezoid(density, values)
+
+    @functools.cached_property
+    def _quantiles(self) -> Floats:
+        values, density = self._table
+        cumulative = np.append(0, np.cumsum(np.diff(values) * (density[1:] + density[:-1]) / 2))
+        quantiles = np.interp(_LATENT_SHARES, cumulative, values)
+        quantiles[[0, -1]] = quantiles[[1, -2]]  # Level ends, so that no latent leads past the limits.
+        return quantiles
+
+
+def joined_line(at: Values, span: Range, heights: Floats) -> Values:
+    """Linear interpolation between heights that are evenly spread over the span, and extrapolation beyond."""
+    nodes = np.linspace(*span, len(heights))
+    slopes = np.diff(heights) / np.diff(nodes)
+    line = lookup(np.array([heights[:-1] - slopes * nodes[:-1], slopes]), (at - nodes[0]) / (nodes[1] - nodes[0]))
+    return line[:1] + line[1:] * at
