@@ -23,6 +23,7 @@ import h5py
 import numpy as np
 import polars as pl
 from astropy.io import fits
+from sedpy.observate import load_filters
 
 import agndb
 from agndb.downloads import sha256_of
@@ -32,7 +33,7 @@ from agndb.fitting.spectra.basis import FIT_RANGE_AA
 from agndb.fitting.templates import pca, t21, yip
 from agndb.fitting.templates.dsps import surviving_mass
 from agndb.fitting.templates.fsps import StellarGrid, ionising_photon_rate, line_profiles
-from agndb.fitting.templates.panchromatic import LOG_METALLICITIES, DustTemplates, Populations, XrayAbsorption
+from agndb.fitting.templates.panchromatic import LOG_METALLICITIES, ColourFilters, DustTemplates, Populations, XrayAbsorption
 from agndb.fitting.templates.records import write_arrays
 from agndb.fitting.templates.stars import standardised, write_stars
 from agndb.jobs.templates.eigenspectra import read_training_set
@@ -143,6 +144,13 @@ def xray_absorption(wheels: Path, path: Path) -> None:
     write_arrays(path, vars(XrayAbsorption(energy_kev, sigma)), "tbabs, Wilms et al. 2000")
 
 
+def colour_filters(_wheels: Path, path: Path) -> None:
+    wavelength_aa = np.geomspace(1600, 15_000, 560)
+    curves = load_filters(["galex_NUV", "bessell_U", "bessell_V", "sdss_g0", "sdss_r0", "twomass_J"])
+    responses = [np.interp(wavelength_aa, each.wavelength, each.transmission, 0, 0) for each in curves]
+    write_arrays(path, vars(ColourFilters(wavelength_aa, *responses)), "Resampled from astro-sedpy")
+
+
 def read_popstar(wheels: Path) -> tuple[Floats, Floats, Floats, Floats]:
     """Wavelengths, log ages, the stars' L_λ, and the nebular continuum's L_ν per ionising photon."""
     member = "pst/data/ssp/PopStar/popstar_cha_0.15_100.fits.gz"
@@ -218,8 +226,8 @@ def quasar_eigenspectra(_wheels: Path, path: Path) -> None:
 
 
 def main(wheels: str, *wanted: str) -> None:
-    builds = stars, populations, host_dust, xray_absorption, quasar, galaxy_eigenspectra, quasar_eigenspectra
-    for build in builds:
+    of_seds = stars, populations, host_dust, xray_absorption, colour_filters, quasar
+    for build in (*of_seds, galaxy_eigenspectra, quasar_eigenspectra):
         if build.__name__ in wanted or not wanted:
             build(Path(wheels), DATA / f"{build.__name__}.fits")
     checksums = [f"{sha256_of(path)}  {path.name}\n" for path in sorted(DATA.glob("*.fits"))]

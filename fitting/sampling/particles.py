@@ -6,8 +6,8 @@ from agndb.fitting.arrays import Floats, Floats32, Ints
 from agndb.fitting.sampling.replay import LANES, leapfrog, workspace
 from agndb.fitting.sampling.tracing import Sums, Tape
 
-TARGET_ACCEPTANCE = 0.7
-STEP_SPREAD = 0.35  # In ln(step). Short steps move the points that lie in narrow places.
+TARGET_ACCEPTANCE = 0.88
+STEP_SPREAD = 0.25  # In ln(step). Short steps move the points that lie in narrow places.
 
 
 class Particles:

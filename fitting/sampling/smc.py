@@ -16,11 +16,11 @@ from agndb.fitting.sampling.weights import resample
 
 PARTICLES = 512
 KEPT_SHARE = 0.6  # Each stage's weights leave this share of the particles effective.
-PATH_LENGTH, MOST_STEPS = 1.3, 24
-FINAL_PATH_LENGTH = 2.2
+PATH_LENGTH, MOST_STEPS = 2.0, 40
+FINAL_PATH_LENGTH = 3.0
 MOST_STAGES = 200
 MOVES_PER_CHECK, MOST_CHECKS = 3, 3
-MOST_POPULATIONS = 8
+MOST_POPULATIONS = 16
 
 
 @dataclass(frozen=True, eq=False)

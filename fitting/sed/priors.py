@@ -1,7 +1,9 @@
 """A model's parameters, and their priors."""
 
+import dataclasses
 import functools
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -61,6 +63,18 @@ def normal(mean: float, deviation: float) -> Prior:
 
 
 @dataclass(frozen=True)
+class Trend:
+    """How a prior moves with redshift, and with parameters that were declared before its own."""
+
+    per_log_one_plus_z: float
+    per_parameter: tuple[tuple[str, float], ...] = ()
+
+    def __str__(self) -> str:
+        terms = [("log10(1 + z)", self.per_log_one_plus_z), *self.per_parameter]
+        return " ".join(f"{'−' if slope < 0 else '+'} {abs(slope):g} {name}" for name, slope in terms if slope)
+
+
+@dataclass(frozen=True)
 class Parameter:
     """Its key in the settings file, its rows in the warehouse and its line in the manual follow from this."""
 
@@ -70,6 +84,17 @@ class Parameter:
     limits: Range
     """The model holds within these, and every prior is cut off at them."""
     unit: str = ""
+    trend: Trend | None = None
+    """If there is one, the prior and the limits are those of the value minus this."""
+
+    def with_prior(self, prior: Prior) -> "Parameter":
+        return dataclasses.replace(self, prior=prior, trend=None)
+
+    def centre(self, earlier: Mapping[str, Values], z: float) -> Values:
+        if self.trend is None:
+            return 0.0
+        terms = [slope * earlier[name] for name, slope in self.trend.per_parameter]
+        return sum(terms, self.trend.per_log_one_plus_z * math.log10(1 + z))
 
     def from_normal(self, latent: Values) -> Values:
         """The value below which the prior holds as much as a standard normal does below `latent`."""

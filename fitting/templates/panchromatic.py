@@ -60,21 +60,36 @@ class XrayAbsorption:
 
 
 @dataclass(frozen=True, eq=False)
+class ColourFilters:
+    """Responses per photon for rest-frame colours: GALEX NUV, Bessell U and V, SDSS g and r, and 2MASS J."""
+
+    wavelength_aa: Floats
+    nuv: Floats
+    u: Floats
+    v: Floats
+    g: Floats
+    r: Floats
+    j: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class PanchromaticTemplates:
     populations: Populations
     quasar: t21.QuasarTemplate
     dust: DustTemplates
     absorption: XrayAbsorption
+    colour_filters: ColourFilters
 
     @classmethod
     def load(cls, files: TemplateFiles | None = None) -> "PanchromaticTemplates":
-        """A set gives the stars and the quasar's lines. The dust and the absorption are always the package's."""
+        """A set gives the stars and the quasar's lines. The rest is always the package's."""
         paths, builtin = (files or locate_panchromatic()).paths, folder_of(BUILTIN)
         return cls(
             read_record(paths[POPULATIONS], Populations),
             t21.read_quasar_template(paths),
             read_record(builtin / "host_dust.fits", DustTemplates),
             read_record(builtin / "xray_absorption.fits", XrayAbsorption),
+            read_record(builtin / "colour_filters.fits", ColourFilters),
         )
 
 

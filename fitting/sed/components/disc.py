@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from agndb.fitting.arrays import Floats
 from agndb.fitting.constants import LYMAN_LIMIT_AA, SPEED_OF_LIGHT_AA_S
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.channels import GRID_AA, on_grid
@@ -29,7 +30,7 @@ from agndb.fitting.templates.t21 import QuasarTemplate
 BALMER_LIMIT_AA = 4000.0  # Lines on either side of this vary apart.
 TILTED_AA = (LYMAN_LIMIT_AA, 7000.0)
 # Real quasars are about 1.6 times as bright at 1 µm as the power law. Without that, the host would take it up.
-EXCESS_TEMPERATURE_K = 3300.0
+EXCESS_TEMPERATURE_K = 3500.0
 OUTER_EDGE_AA = 2e4  # Beyond this the disc is on its Rayleigh-Jeans tail.
 
 # In the infrared A(λ)/E(B−V) falls as a power law to a floor, with the two silicate features on top.
@@ -65,7 +66,7 @@ class Disc:
         Parameter(
             "log_near_infrared",
             "log10 of the luminosity of the excess around 1 um, over L3000",
-            normal(-0.8, 0.22),
+            normal(-0.62, 0.13),
             (-4.0, 1.0),
         ),
         Parameter(
@@ -106,3 +107,9 @@ class Disc:
         change = np.exp(channels.means(self._log_aa, self._typical) @ point["disc_slope"] + scene.disc_log_change)
         direct = (bands[:, :1] + bands[:, 1:] @ additions) * change * scene.nuclear_transmission
         return direct + channels.of(self._scattered) @ exp10(point["log_scattered"])
+
+
+def log_continuum_ratio(wavelength_aa: float, disc_slope: Floats) -> Floats:
+    """log10 of the unreddened continuum's λL_λ at an ultraviolet or optical wavelength, over L3000."""
+    mean = disc_continuum(np.array(wavelength_aa)) * SPEED_OF_LIGHT_AA_S / wavelength_aa
+    return np.log10(mean) + disc_slope * np.log10(wavelength_aa / DISC_REFERENCE_AA)

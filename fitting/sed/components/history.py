@@ -10,24 +10,23 @@ import numpy as np
 from agndb.fitting.arrays import Floats, interpolation_weights
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.components.base import LN_10, Point
-from agndb.fitting.sed.priors import Parameter, Prior, normal
+from agndb.fitting.sed.priors import Parameter, Prior, Trend, normal
 
 SFR_WINDOW_YR = 1e8
 YOUNG_EDGES_YR = (1e5, 1e7, SFR_WINDOW_YR)
 N_BINS, N_STEPS = 7, 5
 OLDEST_SHARE = 0.95
 YOUNGEST_UNIVERSE_YR = 2e8
-PRESENT_AGE_YR = 1.35e10
-EARLY_DECLINE, DECLINE_SINCE = -1.5, 4.5
 ACTIVITY_POWER = 3
 _AGES_PER_BIN = 40
 
 PARAMETERS = (
     Parameter(
         "sfh_decline",
-        "How much faster than usual star formation has declined, in e-foldings since the Big Bang",
-        normal(0.0, 2.0),
-        (-12.0, 12.0),
+        "k, the e-foldings by which star formation has declined since the Big Bang; negative if it rises",
+        normal(1.5, 2.0),
+        (-12.0, 18.0),
+        trend=Trend(-2.5),
     ),
     Parameter(
         "sfh_activity",
@@ -39,7 +38,7 @@ PARAMETERS = (
         Parameter(
             f"sfh_step_{number}",
             f"log10 of the rate in age bin {number} over that in the next older one, beyond the trend",
-            normal(0.0, 0.2),
+            normal(0.0, 0.27),
             (-2.5, 2.5),
         )
         for number in range(1, N_STEPS + 1)
@@ -61,8 +60,7 @@ def population_shares(edges_yr: Floats, log_age: Floats) -> Floats:
 def formed_masses(point: Point, edges_yr: Floats, universe_age_yr: float) -> Values:
     """The mass formed in each bin, on any scale."""
     time = 1 - (edges_yr[1:] + edges_yr[:-1])[:, None] / 2 / universe_age_yr
-    usual_decline = EARLY_DECLINE + DECLINE_SINCE * universe_age_yr / PRESENT_AGE_YR
-    log_rate = np.log(time) - (usual_decline + point["sfh_decline"]) * (time - 0.5)
+    log_rate = np.log(time) - point["sfh_decline"] * (time - 0.5)
     steps = np.concatenate([point[each.name] for each in PARAMETERS[2:]])
     change_dex = time**ACTIVITY_POWER * point["sfh_activity"] + np.triu(np.ones((N_BINS, N_STEPS))) @ steps
     return np.exp(log_rate + LN_10 * change_dex + np.log(np.diff(edges_yr) / universe_age_yr)[:, None])

@@ -7,11 +7,10 @@ import numpy as np
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.channels import GRID_AA, on_grid
 from agndb.fitting.sed.components.base import Point, Scene, exp10, outer, spread_over, with_unit_luminosity
-from agndb.fitting.sed.priors import Parameter, normal
+from agndb.fitting.sed.priors import Parameter, Trend, normal
 from agndb.fitting.templates.panchromatic import DustTemplates
 
 INTENSITY_SPREAD_DEX = 0.3
-INTENSITY_EVOLUTION = 1.5  # Dust is warmer in distant galaxies: U rises as this power of 1 + z.
 
 
 class HostDust:
@@ -27,9 +26,10 @@ class HostDust:
         ),
         Parameter(
             "log_dust_heating",
-            "log10 of the starlight's intensity over the Sun's surroundings', less 1.5 log10(1 + z)",
+            "log10 of the starlight's intensity over the Sun's surroundings'",
             normal(0.35, 0.45),
             (-2.0, 2.7),
+            trend=Trend(1.5),
         ),
         Parameter("pah_percent", "Share of the dust's mass in PAHs", normal(3.0, 1.5), (0.3, 7.0), "%"),
         Parameter(
@@ -47,9 +47,8 @@ class HostDust:
         self._templates = np.reshape([poor, (rich - poor) / np.ptp(dust.pah_percent)], (-1, len(GRID_AA)))
 
     def light(self, point: Point, scene: Scene) -> Values:
-        log_u = point["log_dust_heating"] + INTENSITY_EVOLUTION * np.log10(1 + scene.z)
         warm = exp10(point["log_warm_dust"])
-        shares = np.concatenate([spread_over(self._dust.log_u, log_u, INTENSITY_SPREAD_DEX), warm])
+        shares = np.concatenate([spread_over(self._dust.log_u, point["log_dust_heating"], INTENSITY_SPREAD_DEX), warm])
         diffuse = scene.absorbed_starlight * exp10(point["log_energy_balance"]) / (1 + warm)
         luminosities = np.concatenate([diffuse, diffuse * (point["pah_percent"] - self._dust.pah_percent[0])])
         return scene.channels.of(self._templates) @ outer(luminosities, shares)

@@ -22,7 +22,7 @@ from agndb.fitting.sed.components.base import (
     spread_over,
     total,
 )
-from agndb.fitting.sed.priors import Parameter, normal
+from agndb.fitting.sed.priors import Parameter, Trend, normal
 from agndb.fitting.templates.panchromatic import Populations
 
 V_BAND_AA = 5500.0
@@ -31,6 +31,7 @@ STEEP_SLOPE, BUMP_AA, BUMP_LOG_WIDTH, BUMP_DEPTH = -0.5, 2175.0, 0.08, 0.8
 BALANCE_EDGES_AA = np.array([LYMAN_LIMIT_AA, 2000.0, 4000.0, 9000.0, 4e4])
 # The shells of old giants add this much at 12 µm, over the stars' own f_ν at 3.4 µm, as in passive galaxies.
 SHELL_SHARE, SHELL_TEMPERATURE_K, SHELL_AA, STARLIGHT_AA = 0.07, 330.0, 1.2e5, 3.4e4
+CO_AA, CO_LOG_WIDTH, CO_DEPTH = 4.7e4, 0.1, 0.13  # Cool stars absorb here, but the templates' do not.
 
 _CALZETTI = calzetti_optical_depth(GRID_AA.clip(LYMAN_LIMIT_AA))
 _STEEP = _CALZETTI * (GRID_AA / V_BAND_AA) ** STEEP_SLOPE + BUMP_DEPTH * bump(BUMP_AA, BUMP_LOG_WIDTH)
@@ -46,7 +47,7 @@ class Stars:
     parameters: tuple[Parameter, ...] = (
         *history.PARAMETERS,
         Parameter("log_metallicity", "log10 of the stars' and gas's Z/Zsun", normal(-0.15, 0.22), (-1.5, 1.0)),
-        Parameter("log_tau_v", "log10 of the diffuse dust's V-band optical depth", normal(-0.35, 0.4), (-6, 1.0)),
+        Parameter("log_tau_v", "log10 of the diffuse dust's V-band optical depth", normal(-0.55, 0.38), (-6, 1.4), trend=Trend(0.7, (("sfh_activity", 0.2),))),
         Parameter(
             "attenuation_steepness",
             "0 is Calzetti's curve; 1 is that times wavelength^-0.5, with a 2175 A bump",
@@ -67,6 +68,7 @@ class Stars:
         l_nu = on_grid(populations.wavelength_aa, populations.luminosity, rayleigh_jeans) / 10**LOG_L_NU_UNIT
         shell = black_body(SHELL_TEMPERATURE_K) / np.interp(SHELL_AA, GRID_AA, black_body(SHELL_TEMPERATURE_K))
         starlight = l_nu[..., np.searchsorted(GRID_AA, STARLIGHT_AA), None]
+        l_nu *= 1 - CO_DEPTH * bump(CO_AA, CO_LOG_WIDTH) * (populations.log_age[:, None] > 7)
         self._l_nu = (l_nu + SHELL_SHARE * starlight * shell) * (GRID_AA > LYMAN_LIMIT_AA)
 
     def light(self, point: Point, scene: Scene) -> Values:

@@ -16,7 +16,7 @@ from agndb.fitting.sed.components.base import total
 from agndb.fitting.sed.priors import joined_line
 from agndb.fitting.sed.records import Band
 
-DEGREES_OF_FREEDOM = 8.0
+DEGREES_OF_FREEDOM = 5.0
 _SIGMAS = (-12.0, 6.0)
 _LOG_SHARES_BELOW = np.log([0.5 * math.erfc(-each / math.sqrt(2)) for each in np.linspace(*_SIGMAS, 289)])
 

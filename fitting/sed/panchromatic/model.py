@@ -1,6 +1,5 @@
 """Which components the default model has, and with which priors."""
 
-import dataclasses
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -24,7 +23,7 @@ LOG_MASS = Parameter(
 LOG_ACCRETION = Parameter(
     "log_accretion",
     "log10 of the AGN's bolometric luminosity over the host's stellar mass",
-    Prior("normal", ((0.4, 31.6, 0.9), (0.25, 33.4, 0.9), (0.35, 35.0, 0.9))),
+    Prior("normal", ((0.4, 31.7, 0.8), (0.2, 33.5, 0.8), (0.4, 34.7, 0.75))),
     (27.0, 41.0),
     "dex(erg/s/solMass)",
 )
@@ -63,7 +62,7 @@ class PanchromaticModel:
         if LOG_L3000.name in priors:
             scales = [LOG_MASS if LOG_MASS.name in priors else LOG_ACCRETION, LOG_L3000]
         parameters = {
-            each.name: dataclasses.replace(each, prior=priors[each.name]) if each.name in priors else each
+            each.name: each.with_prior(priors[each.name]) if each.name in priors else each
             for each in (*scales, *(parameter for component in components for parameter in component.parameters))
         }
         return cls(components, parameters, templates)

@@ -112,7 +112,8 @@ class SedPosterior:
         return self._scaled(point, self._by_side(light))
 
     def log_prior(self, point: Point) -> Floats:
-        return sum(each.log_density(point[name]) for name, each in self.parameters.items())  # type: ignore[return-value]
+        offsets = [(each, point[name] - each.centre(point, self.z)) for name, each in self.parameters.items()]
+        return np.sum([each.log_density(offset) for each, offset in offsets], axis=0)
 
     def log_likelihood(self, point: Point) -> Floats:
         light, scene = self.band_light(point)
@@ -138,11 +139,10 @@ class SedPosterior:
         )
 
     def _unfold(self, latents: Values) -> tuple[dict[str, Values], Values, Scene, Point, dict[str, Prediction]]:
-        point = {
-            name: each.from_normal(latents[index : index + 1])
-            for index, (name, each) in enumerate(self.parameters.items())
-            if index >= 2 or not self._starts_from_light
-        }
+        point: dict[str, Values] = {}
+        for index, (name, each) in enumerate(self.parameters.items()):
+            if index >= 2 or not self._starts_from_light:
+                point[name] = each.from_normal(latents[index : index + 1]) + each.centre(point, self.z)
         light, scene = self.band_light(point)
         sides, log_weight = self._by_side(light), 0.0
         if self._starts_from_light:
