@@ -13,28 +13,30 @@ import numpy as np
 from scipy import stats
 from simulated_photometry import FILTERS, model, observed
 
-from agndb.fitting.sed.fitter import SedFitter
+from agndb.fitting.sed.marshall.fitter import SedFitter
+from agndb.fitting.sed.marshall.parameters import FAMILIES, LOG_MASS, Priors
+from agndb.fitting.sed.marshall.records import DRAWN
+from agndb.fitting.sed.marshall.settings import MarshallSettings
+from agndb.fitting.sed.marshall.simulate import draw_from_prior
 from agndb.fitting.sed.observations import HOST_WINDOW_AA, disc_variability
-from agndb.fitting.sed.parameters import FAMILIES, LOG_MASS, Priors
-from agndb.fitting.sed.records import DRAWN
-from agndb.fitting.sed.settings import SedSettings
-from agndb.fitting.sed.simulate import draw_from_prior
 
 FAMILY = FAMILIES[1]
 RELATIVE_NOISE = 0.08  # Above the 5% floor, so that the fit assumes the errors that were simulated.
 HOST_FRACTION_ERR, REDSHIFT_ERR = 0.03, 0.05
 QUASARS = Priors(log_mass=(9.0, 12.0), log_l3000=(43.5, 46.0), ebv=(0.0, 0.5), log_l_dust=(43.0, 46.0))
 CASES = {
-    "steady": SedSettings(variability_mag=0),
-    "variable": SedSettings(),
-    "priors": SedSettings(priors=QUASARS, error_floor=0.01),
-    "joint": SedSettings(priors=QUASARS, joint=True),
-    "uncertain-z": SedSettings(priors=QUASARS),
-    "unknown-z": SedSettings(priors=QUASARS, free_redshift="all", redshift_prior=((0.7, 1.0), (3.0, 1.0))),
+    "steady": MarshallSettings(variability_mag=0),
+    "variable": MarshallSettings(),
+    "priors": MarshallSettings(priors=QUASARS, error_floor=0.01),
+    "joint": MarshallSettings(priors=QUASARS, joint=True),
+    "uncertain-z": MarshallSettings(priors=QUASARS),
+    "unknown-z": MarshallSettings(
+        priors=QUASARS, free_redshift="all", redshift_prior=((0.7, 1.0), (3.0, 1.0))
+    ),
 }
 
 
-def fibre_host_fraction(truth, settings: SedSettings, rng) -> float:
+def fibre_host_fraction(truth, settings: MarshallSettings, rng) -> float:
     """As a spectrum would give it: with fibre losses, the disc at yet another epoch, and noise."""
     host, disc, _ = (
         np.interp(np.linspace(*HOST_WINDOW_AA), *each).mean() for each in model().luminosities(truth)

@@ -14,7 +14,7 @@ import polars as pl
 from simulated_photometry import ingest, observed
 
 import agndb
-from agndb.fitting.sed.parameters import PARAMETERS
+from agndb.fitting.sed.marshall.parameters import PARAMETERS
 
 COMPOSITE = "reliable and family like 'agn_galaxy%'"
 VARIABILITY_MAG, REDSHIFT_SOURCES = 0.13, 60

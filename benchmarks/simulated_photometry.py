@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from agndb.fitting.filters import Filter
-from agndb.fitting.sed.model import SedModel
+from agndb.fitting.sed.marshall.model import SedModel
+from agndb.fitting.sed.marshall.simulate import observe
 from agndb.fitting.sed.records import Source
-from agndb.fitting.sed.simulate import observe
 from agndb.ingest.bands import PAPER_BANDS, load_band
 
 SKY_NOISE_UJY = np.array([0.02, 0.03, 0.04, 0.08, 0.15, 0.15, 0.25, 0.35, 0.4, 0.45])

@@ -9,8 +9,8 @@ import polars as pl
 from simulated_photometry import FILTERS, SKY_NOISE_UJY, model
 
 from agndb.demo.simulated import formats
+from agndb.fitting.sed.marshall.parameters import DISC
 from agndb.fitting.sed.observations import disc_variability, survey_of
-from agndb.fitting.sed.parameters import DISC
 from agndb.ingest.spectra.sdss import spectrum_name
 
 TABLE_FORMATS = {

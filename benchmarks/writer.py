@@ -23,10 +23,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from agndb.fitting.sed.parameters import FAMILIES
-from agndb.fitting.sed.settings import SedSettings
+from agndb.fitting.sed.marshall.parameters import FAMILIES
+from agndb.fitting.sed.marshall.settings import MarshallSettings
 from agndb.jobs.sed import MOST_TASKS_PER_COMMIT, sources_per_task
-from agndb.jobs.sed_rows import sed_rows
+from agndb.jobs.sed.marshall_rows import marshall_rows
 from agndb.warehouse import Warehouse, outbox
 from agndb.warehouse.results import SED, Rows
 from agndb.warehouse.runs import Run, start_run
@@ -65,9 +65,9 @@ def real_fits() -> list:
     from simulated_photometry import FILTERS, model, observed
     from survey_inputs import HIGHEST, LOWEST
 
-    from agndb.fitting.sed.fitter import SedFitter
+    from agndb.fitting.sed.marshall.fitter import SedFitter
 
-    rng, fitter = np.random.default_rng(0), SedFitter(model(), FILTERS, SedSettings())
+    rng, fitter = np.random.default_rng(0), SedFitter(model(), FILTERS, MarshallSettings())
     fitter.warm_up()
     truths = rng.uniform(LOWEST, HIGHEST, (N_FITS, len(LOWEST)))
     truths[:, 6] += truths[:, 4]
@@ -133,12 +133,12 @@ def main() -> None:
     with ExitStack() as stack:
         cluster = Resources(scheduler=start_cluster(stack))
         for name, options in CASES.items():
-            settings = SedSettings(**options)
+            settings = MarshallSettings(**options)
             size = sources_per_task(1_000_000, settings)
             tasks = [
                 dict(enumerate(fits[first : first + size])) for first in range(0, N_FITS - size + 1, size)
             ]
-            replay = Replay([sed_rows(1, task, settings) for task in tasks])
+            replay = Replay([marshall_rows(1, task, settings) for task in tasks])
             alone, n_bytes = absorb(from_memory(replay, seconds))
             with working(replay, cluster, useful_processes=0) as mapper:
                 list(mapper(range(20)))  # Starts the worker's processes.

@@ -21,8 +21,9 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "cont
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk."""
-    users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(kernel_cache_folder(function.__module__.split(".")[2]))
+    users_folder, packages = numba.config.CACHE_DIR, function.__module__.split(".")[2:]
+    # Each SED model is a subpackage of its own.
+    numba.config.CACHE_DIR = str(kernel_cache_folder("/".join(packages[: 2 if packages[0] == "sed" else 1])))
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     finally:

@@ -8,7 +8,7 @@ import polars as pl
 from rebuild_builtin import LINE_LIST, LINE_SETS, line_shapes
 from scipy.optimize import lsq_linear
 
-from agndb.fitting.sed.model import SedModel
+from agndb.fitting.sed.marshall.model import SedModel
 
 BAND_SIGMA = 0.008  # In ln λ: the two are compared through Gaussian bands this wide.
 

@@ -16,7 +16,7 @@ import agndb
 from agndb import sql
 from agndb.demo.simulated.field import Field, simulate_field
 from agndb.demo.simulated.spectra import write_spectra
-from agndb.fitting.sed.model import SedModel, locate_templates
+from agndb.fitting.sed.marshall.model import SedModel, locate_templates
 from agndb.fitting.spectra.basis import Basis
 from agndb.fitting.templates import yip
 from agndb.fitting.templates.sets import BUILTIN, locate

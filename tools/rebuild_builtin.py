@@ -33,7 +33,13 @@ from agndb.fitting.spectra.basis import FIT_RANGE_AA
 from agndb.fitting.templates import pca, t21, yip
 from agndb.fitting.templates.dsps import surviving_mass
 from agndb.fitting.templates.fsps import StellarGrid, ionising_photon_rate, line_profiles
-from agndb.fitting.templates.panchromatic import LOG_METALLICITIES, ColourFilters, DustTemplates, Populations, XrayAbsorption
+from agndb.fitting.templates.panchromatic import (
+    LOG_METALLICITIES,
+    ColourFilters,
+    DustTemplates,
+    Populations,
+    XrayAbsorption,
+)
 from agndb.fitting.templates.records import write_arrays
 from agndb.fitting.templates.stars import standardised, write_stars
 from agndb.jobs.templates.eigenspectra import read_training_set
@@ -99,7 +105,9 @@ def bare_stars(wheels: Path, log_metallicity: float) -> tuple[StellarGrid, Float
 
 
 def with_gas(grid: StellarGrid, l_nu_per_photon: Floats) -> StellarGrid:
-    photons = ionising_photon_rate(grid.wavelength_aa, grid.luminosity) * (grid.log_age <= LAST_NEBULAR_LOG_AGE)
+    photons = ionising_photon_rate(grid.wavelength_aa, grid.luminosity) * (
+        grid.log_age <= LAST_NEBULAR_LOG_AGE
+    )
     luminosity = grid.luminosity + photons[:, None] * l_nu_per_photon
     return standardised(dataclasses.replace(grid, luminosity=luminosity), "BC03")
 
@@ -122,7 +130,9 @@ def populations(wheels: Path, path: Path) -> None:
         lines = interpolation_weights(log_metallicity, cases[ours, 0]) @ line_l_sun[ours]
         gas = SOLAR_LUMINOSITY_ERG_S * lines @ line_profiles(line_aa, grid.wavelength_aa) + continuum
         grids.append(with_gas(grid, gas))
-    write_arrays(path, vars(Populations.of(grids, LOG_METALLICITIES)), "BC03, Chabrier, with nebular emission")
+    write_arrays(
+        path, vars(Populations.of(grids, LOG_METALLICITIES)), "BC03, Chabrier, with nebular emission"
+    )
 
 
 def host_dust(wheels: Path, path: Path) -> None:
@@ -138,7 +148,10 @@ def host_dust(wheels: Path, path: Path) -> None:
 
 def xray_absorption(wheels: Path, path: Path) -> None:
     table, energy_kev = fits.getdata(wheels / "xsect_tbabs_wilm.fits"), np.geomspace(0.3, 120, 300)
-    log_energy, log_sigma = np.log(table["ENERGY"].astype(float)), np.log(1e-22 * table["SIGMA"].astype(float))
+    log_energy, log_sigma = (
+        np.log(table["ENERGY"].astype(float)),
+        np.log(1e-22 * table["SIGMA"].astype(float)),
+    )
     beyond = -3 * np.maximum(np.log(energy_kev) - log_energy[-1], 0)  # The table ends at 20 keV.
     sigma = np.exp(np.interp(np.log(energy_kev), log_energy, log_sigma) + beyond)
     write_arrays(path, vars(XrayAbsorption(energy_kev, sigma)), "tbabs, Wilms et al. 2000")

@@ -48,7 +48,7 @@ SED = ResultTables(
     "fit sed",
     "job_id",
     "sed_job_fits",
-    ("sed_job_fluxes", "sed_job_draws", "sed_job_chains", "sed_job_lines"),
+    ("sed_job_fluxes", "sed_job_draws", "sed_job_parameters", "sed_job_chains", "sed_job_lines"),
 )
 DECOMPOSITIONS = ResultTables("fit spectra", "fit_key", "decomposition_fits", ("fit_coefficients",))
 MEASUREMENTS = ResultTables(

@@ -19,16 +19,18 @@ class Sed(DatabaseBase):
         catalog: str = "sample",
         *,
         sources: str | Iterable[object] | None = None,
+        model: str | None = None,
         preset: str | None = None,
         engine: str = "native",
         likelihood: str | None = None,
         variability: float | None = None,
         joint: bool = False,
+        xrays: bool = False,
         free_redshift: str | None = None,
         config: str | os.PathLike[str] | Mapping[str, Any] | None = None,
         seed: int = 0,
         emcee_steps: int | None = None,
-        templates: str = "paper",
+        templates: str | os.PathLike[str] | None = None,
         draws: int | None = None,
         draws_of: str | None = None,
         name: str | None = None,
@@ -36,55 +38,60 @@ class Sed(DatabaseBase):
         scheduler: str | None = None,
         time_limit: float | None = None,
     ) -> pl.DataFrame:
-        """Fit the four model families of Marshall et al. 2022 to each source that lacks a current result.
+        """Fit an AGN and its host to the photometry of each source that lacks a current result.
 
         The results are in `sed_results`, `sed_fits`, `sed_samples` and `sed_fluxes`. Returns their counts
-        by preferred family and status.
+        by family and status.
 
         Args:
             catalog: The catalogue's name; by default, the one that `sample` made.
             sources: The ids to fit; by default, all.
-            preset: "paper" for the paper's model and its Eq. 2; "quasars" for priors that suit unobscured
-                AGN of unknown redshift. The other arguments override it.
-            engine: "native", or "emcee" for the paper's far slower procedure.
+            model: "panchromatic", the default, or "marshall" for the model of Marshall et al. 2022.
+            preset: "paper" for that model with the paper's own choices; "quasars" for priors that suit
+                unobscured AGN of unknown redshift. The other arguments override it.
+            engine: "native", or "emcee" for a far slower sampler to check it with.
             likelihood: "flux", the default, or "magnitude".
             variability: The disc's scatter between surveys, in magnitudes at rest 4000 Å; 0 for none.
             joint: Let the host fraction in a source's decomposed spectrum constrain its fit.
+            xrays: Let a source's X-ray fluxes constrain its AGN.
             free_redshift: Fit "none", the "uncertain" ones (the default), the "missing" ones too, or "all".
             config: A TOML file, or its contents as a dict, with priors, error floor, cosmology and more.
             seed: With a source's id, this fixes its random numbers.
             emcee_steps: The length of the emcee engine's tempered run.
-            templates: "paper", "builtin", or a folder of the user's own.
+            templates: "builtin", "paper" or a folder. By default, "paper" only for Marshall et al.'s model.
             draws: How many draws of each fit to keep, from 20 to 1,000, the default.
-            draws_of: Keep those of "all" families, the default, or only of the "preferred" one.
+            draws_of: Of Marshall et al.'s four families, keep the draws of "all" or of the "preferred" one.
             name: Keep the results under this name, apart from those that the views show.
             workers: The most processes to use; by default, one for each core.
             scheduler: The address of a Dask scheduler, whose workers then do the work.
             time_limit: The seconds after which a worker is taken to hang on an object.
         """
-        from agndb.fitting.sed.config import read_config
-        from agndb.fitting.sed.settings import SedSettings
-        from agndb.jobs.sed import SedJob
+        from agndb.fitting.sed.config import choose_settings
+        from agndb.jobs.sed.job import SedJob
+        from agndb.progress import say
 
         path = None if config is None or isinstance(config, Mapping) else Path(config).expanduser().absolute()
-        options = read_config(path or (config if isinstance(config, Mapping) else {}))
-        options |= {} if variability is None else {"variability_mag": variability}
-        settings = SedSettings.from_options(
-            preset,
-            engine=engine,
-            likelihood=likelihood,
-            joint=bool(joint),
-            free_redshift=free_redshift,
-            seed=seed,
-            emcee_steps=emcee_steps,
-            stored_draws=draws,
-            draws_of=draws_of,
-            **options,
-        )
+        template_set = None if templates is None else str(templates)
+        options = {
+            "engine": engine,
+            "likelihood": likelihood,
+            "variability_mag": variability,
+            "joint": bool(joint),
+            "xrays": bool(xrays),
+            "free_redshift": free_redshift,
+            "seed": seed,
+            "emcee_steps": emcee_steps,
+            "stored_draws": draws,
+            "draws_of": draws_of,
+        }
+        contents = config if isinstance(config, Mapping) else path
+        settings, reason = choose_settings(model, preset, contents, template_set, options)
+        if reason and self._progress:
+            say(f"{reason} needs the model of Marshall et al. 2022, so this run uses --model marshall.")
         if sources is not None:
             sources = [sources] if isinstance(sources, str) else sources
         source_ids = None if sources is None else [str(each) for each in sources]
-        job = SedJob(catalog, settings, source_ids, {"preset": preset, "config": path}, str(templates))
+        job = SedJob(catalog, settings, source_ids, {"preset": preset, "config": path}, template_set)
         return self._run(job, name, workers, scheduler, time_limit)
 
     def fit_population(
@@ -119,6 +126,6 @@ class Sed(DatabaseBase):
 
         The results are in `line_comparisons`. Returns their counts by line.
         """
-        from agndb.jobs.sed_spectra import compare_lines
+        from agndb.jobs.sed.compare_lines import compare_lines
 
         return compare_lines(self._warehouse, progress=self._progress)

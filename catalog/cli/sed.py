@@ -5,82 +5,90 @@ from typing import Annotated, Literal
 
 import typer
 
-from agndb.cli.app import Scheduler, SetName, Templates, TimeLimit, Workers, app, database, fit_app
+from agndb.cli.app import Scheduler, SetName, TimeLimit, Workers, app, database, fit_app
 from agndb.cli.output import print_frame
 
 
 @fit_app.command("sed")
 def fit_sed(
     context: typer.Context,
-    name: Annotated[str, typer.Argument(help="The catalogue to fit.")] = "sample",
-    source: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Fit only this source. Repeatable.")
+    catalog: Annotated[str, typer.Argument(metavar="NAME", help="The catalogue to fit.")] = "sample",
+    sources: Annotated[
+        list[str] | None,
+        typer.Option("--source", metavar="ID", help="Fit only this source. Repeat it for more."),
+    ] = None,
+    model: Annotated[
+        Literal["panchromatic", "marshall"] | None,
+        typer.Option(
+            help="Use the model for any AGN, or that of Marshall et al. 2022.", show_default="panchromatic"
+        ),
     ] = None,
     preset: Annotated[
         Literal["paper", "quasars"] | None,
-        typer.Option(help="The paper's model and Eq. 2; or priors for quasars without redshifts."),
+        typer.Option(
+            help="Follow Marshall et al. 2022 exactly, or use priors for quasars without redshifts."
+        ),
     ] = None,
     engine: Annotated[
-        Literal["native", "emcee"], typer.Option(help="emcee is the paper's procedure, at minutes a source.")
+        Literal["native", "emcee"], typer.Option(help="Choose the sampler. emcee takes minutes a source.")
     ] = "native",
     likelihood: Annotated[
-        Literal["flux", "magnitude"] | None, typer.Option(help="What is Gaussian.", show_default="flux")
+        Literal["flux", "magnitude"] | None,
+        typer.Option(help="Compare the model with the data in flux or in magnitude.", show_default="flux"),
     ] = None,
     variability: Annotated[
         float | None,
         typer.Option(
-            metavar="MAG", help="The disc's scatter between surveys at rest 4000 Å.", show_default="0.13"
+            metavar="MAG",
+            help="Allow the disc to vary by this much between surveys, at rest 4000 Å.",
+            show_default="0.13",
         ),
     ] = None,
     joint: Annotated[
-        bool, typer.Option("--joint", help="Use the host fractions of decomposed spectra.")
+        bool, typer.Option("--joint", help="Also fit the host fraction of each source's decomposed spectrum.")
     ] = False,
+    xrays: Annotated[bool, typer.Option("--xrays", help="Also fit each source's X-ray fluxes.")] = False,
     free_redshift: Annotated[
         Literal["none", "uncertain", "missing", "all"] | None,
-        typer.Option(help="Which redshifts to fit, at seconds a source.", show_default="uncertain"),
+        typer.Option(
+            help="Choose which redshifts to fit. Each takes a few seconds.", show_default="uncertain"
+        ),
     ] = None,
     config: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="TOML with priors, error floor, cosmology and more.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Read priors, components and other settings from this TOML file."),
     ] = None,
-    seed: Annotated[int, typer.Option(help="With a source's id, this fixes its random numbers.")] = 0,
+    seed: Annotated[int, typer.Option(help="Seed the random numbers.")] = 0,
     emcee_steps: Annotated[
-        int | None, typer.Option(help="Length of the emcee engine's tempered run.")
+        int | None, typer.Option(help="Run emcee's tempering for this many steps.")
     ] = None,
     draws: Annotated[
-        int | None, typer.Option(help="Draws to keep of each fit, from 20.", show_default="1000")
+        int | None,
+        typer.Option(help="Keep this many draws of each fit, from 20 to 1,000.", show_default="1000"),
     ] = None,
     draws_of: Annotated[
         Literal["all", "preferred"] | None,
-        typer.Option(help="The families whose draws are kept.", show_default="all"),
+        typer.Option(
+            help="Keep the draws of all of Marshall et al.'s four families, or of the preferred one.",
+            show_default="all",
+        ),
     ] = None,
-    set_name: SetName = None,
+    name: SetName = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     time_limit: TimeLimit = None,
-    templates: Templates = "paper",
+    templates: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SET",
+            help="Use the templates 'builtin', 'paper' or those in a folder.",
+            show_default="the model's own",
+        ),
+    ] = None,
 ) -> None:
-    """Fit AGN and host models to photometry (Marshall et al. 2022). Current results are kept."""
-    summary = database(context).fit_sed(
-        name,
-        sources=source,
-        preset=preset,
-        engine=engine,
-        likelihood=likelihood,
-        variability=variability,
-        joint=joint,
-        free_redshift=free_redshift,
-        config=config,
-        seed=seed,
-        emcee_steps=emcee_steps,
-        templates=templates,
-        draws=draws,
-        draws_of=draws_of,
-        name=set_name,
-        workers=workers,
-        scheduler=scheduler,
-        time_limit=time_limit,
-    )
-    print_frame(summary)
+    """Fit an AGN and its host to each source's photometry. Results that are still current are kept."""
+    options = context.params | {"sources": sources or None}
+    print_frame(database(context).fit_sed(**options))
 
 
 @fit_app.command("population")

@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 
 from agndb.figures import Request
 from agndb.figures.style import LABELS, PAGE_INCHES, new_figure
-from agndb.fitting.sed.model import SedModel
-from agndb.fitting.sed.quasar import line_factor
-from agndb.jobs.sed_stored import run_models
+from agndb.fitting.sed.marshall.model import SedModel
+from agndb.fitting.sed.marshall.quasar import line_factor
+from agndb.results.sed_models import run_models
 
 EMLINE_TYPES = np.arange(-2, 4)
 PANELS_AA = ((1150, 2000), (2650, 2950), (4750, 5100), (6350, 6800))
@@ -28,7 +28,7 @@ LINES_AA = {
 def line_templates(connection: Connection, _request: Request) -> Figure:
     """The templates of the latest fit, or else the default ones."""
     models = run_models(connection)
-    template = (models[max(models)].exact if models else SedModel.load()).quasar
+    template = (models[max(models)] if models else SedModel.load()).quasar
     figure = new_figure(PAGE_INCHES, 2.6)
     panels = figure.subplots(1, len(PANELS_AA), sharey=True, width_ratios=(3, 1, 1.2, 1.2))
     colours = matplotlib.colormaps["viridis"](np.linspace(0, 0.9, len(EMLINE_TYPES)))

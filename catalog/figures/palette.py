@@ -5,5 +5,16 @@ BLUE, ORANGE, RED, GREEN, PURPLE, SKY, GREY, INK = (
     *("#cc79a7", "#56b4e9", "#9a9a9a", "#1a1a1a"),
 )
 
-COMPONENT_STYLES = (("Host galaxy", ORANGE), ("Disc and lines", BLUE), ("Hot dust", RED))
+_COMPONENT_STYLES = {
+    "stars": ("Stars and gas", ORANGE),
+    "host_dust": ("Host's dust", PURPLE),
+    "disc": ("Disc and lines", BLUE),
+    "torus": ("Torus", RED),
+    "hot_dust": ("Hot dust", RED),
+}
 TOTAL_COLOUR = GREEN
+
+
+def component_style(name: str) -> tuple[str, str]:
+    """The label and colour of an SED's component. A user's own goes by its name."""
+    return _COMPONENT_STYLES.get(name, (name, SKY))

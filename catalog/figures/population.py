@@ -13,6 +13,7 @@ from agndb.figures.scatter import scatter
 from agndb.figures.style import COLUMN_INCHES, LABELS, PAGE_INCHES, new_figure
 
 MAX_DRAWS = 200_000
+REDDEST_EBV = 2.01
 OBSCURATION_COLOURS = {"all": GREY, "unobscured": BLUE, "obscured": RED}
 LINE_TYPES = {"weak_lines": "Weak", "average_lines": "Average", "strong_lines": "Strong"}
 
@@ -20,8 +21,10 @@ LINE_TYPES = {"weak_lines": "Weak", "average_lines": "Average", "strong_lines": 
 def xray_optical(connection: Connection, request: Request) -> Figure:
     fits, figure = chosen_fit_set(connection, request), new_figure()
     axes = figure.subplots()
-    _scatter_of(axes, connection, fits, "log_l3000", "log_l_x", needs="an X-ray luminosity")
-    _relation(axes, connection, "marconi_log_l_x(x)", "Marconi et al. 2004", color=ORANGE)
+    _scatter_of(
+        axes, connection, fits, "log_l3000", "log_l_x", needs="an X-ray luminosity that the fit did not use"
+    )
+    _relation(axes, connection, fits, "marconi_log_l_x(x)", "Marconi et al. 2004", color=ORANGE)
     return _finished(figure, axes, fits)
 
 
@@ -29,16 +32,30 @@ def hot_dust(connection: Connection, request: Request) -> Figure:
     fits, figure = chosen_fit_set(connection, request), new_figure()
     axes = figure.subplots()
     _scatter_of(axes, connection, fits, "log_l3000", "log_l_dust", needs="detected hot dust")
-    _relation(axes, connection, "jun_im_log_l_dust(x + log_disc_ratio(5100))", "Jun & Im 2013", color=ORANGE)
-    printed = "jun_im_log_l_dust(printed_log_l5100(x))"
-    _relation(axes, connection, printed, "with Eq. 7 as printed", color=ORANGE, ls="--")
+    _relation(
+        axes,
+        connection,
+        fits,
+        "jun_im_log_l_dust(x + log_ratio_5100, log_dust_ratio)",
+        "Jun & Im 2013",
+        color=ORANGE,
+    )
+    printed = "jun_im_log_l_dust(printed_log_l5100(x), log_dust_ratio)"
+    _relation(axes, connection, fits, printed, "with Eq. 7 as printed", color=ORANGE, ls="--")
     return _finished(figure, axes, fits)
 
 
 def alpha_ox(connection: Connection, request: Request) -> Figure:
     fits, figure = chosen_fit_set(connection, request), new_figure()
     axes = figure.subplots()
-    _scatter_of(axes, connection, fits, "emline_type", "alpha_ox", needs="free lines and an X-ray flux")
+    _scatter_of(
+        axes,
+        connection,
+        fits,
+        "emline_type",
+        "alpha_ox",
+        needs="an X-ray flux and the free lines of --model marshall",
+    )
     _note_correlation(axes, fits.read(connection, "alpha_ox_correlations", where="population = 'all'"))
     return _finished(figure, axes, fits)
 
@@ -59,7 +76,9 @@ def distributions(connection: Connection, request: Request) -> Figure:
     fits, figure = chosen_fit_set(connection, request), new_figure(PAGE_INCHES, 2.8)
     panels = figure.subplots(1, 2)
     for axes, quantity, width in zip(panels, ("ebv", "log_mass"), (0.02, 0.1), strict=True):
-        bins = fits.read(connection, f"population_histograms(population_members, {quantity}, {width})")
+        # Type 2 nuclei, whose E(B−V) is hardly measured, would squeeze the others into one bin.
+        shown = f"case when ebv < {REDDEST_EBV} then ebv end" if quantity == "ebv" else quantity
+        bins = fits.read(connection, f"population_histograms(population_members, {shown}, {width})")
         for population, colour in OBSCURATION_COLOURS.items():
             if (rows := bins.filter(population=population)).height:
                 places = np.round(rows["bin_centre"].to_numpy() / width).astype(int)
@@ -83,6 +102,10 @@ def baldwin(connection: Connection, request: Request) -> Figure:
     fits, figure = chosen_fit_set(connection, request), new_figure(PAGE_INCHES, 2.6)
     for axes, quantity in zip(figure.subplots(1, 2), ("log_l3000", "log_mass"), strict=True):
         means = fits.read(connection, f"population_means(population_members, {quantity})")
+        if not means["population"].is_in(list(LINE_TYPES)).any():
+            raise NothingToPlot(
+                f"Only --model marshall has line types, and {fits.catalog} was not fitted with it."
+            )
         labels = []
         for place, (population, label) in enumerate(LINE_TYPES.items()):
             row = means.filter(population=population)
@@ -96,7 +119,8 @@ def baldwin(connection: Connection, request: Request) -> Figure:
 
 def _scatter_of(axes: Axes, connection: Connection, fits: FitSet, x: str, y: str, *, needs: str) -> None:
     known = [f"{name if name == 'log_l_x' else name + '_p50'} is not null" for name in (x, y)]
-    known += ["l_dust_is_detected"] if y == "log_l_dust" else []
+    known += ["l_dust_is_detected", "not list_contains(flags, 'hidden_disc')"] if y == "log_l_dust" else []
+    known += ["not used_xrays"] if "log_l_x" in (x, y) else []
     sources = fits.read(connection, "population_sources", where=" and ".join(known))
     if sources.is_empty():
         raise NothingToPlot(f"No reliable composite fit in {fits.catalog} has {needs}.")
@@ -106,10 +130,13 @@ def _scatter_of(axes: Axes, connection: Connection, fits: FitSet, x: str, y: str
 
 
 def _relation(
-    axes: Axes, connection: Connection, formula: str, label: str, *, color: str, ls: str = "-"
+    axes: Axes, connection: Connection, fits: FitSet, formula: str, label: str, *, color: str, ls: str = "-"
 ) -> None:
     """A straight line that the warehouse's macros define."""
-    ends = connection.execute(f"select x, {formula} from (select unnest(?) as x)", [list(axes.get_xlim())])
+    ends = connection.execute(
+        f"select x, {formula} from (select unnest(?) as x), sed_run_models where run_id = ?",
+        [list(axes.get_xlim()), fits.settings_run_id],
+    )
     axes.plot(*np.array(ends.fetchall(), float).T, label=label, color=color, ls=ls, zorder=4)
 
 

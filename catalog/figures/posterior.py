@@ -9,19 +9,26 @@ from agndb.figures import Request
 from agndb.figures.palette import BLUE, ORANGE
 from agndb.figures.sed import title
 from agndb.figures.style import LABELS
-from agndb.fitting.sed.parameters import PARAMETERS
+from agndb.fitting.sed.config import MARSHALL
 from agndb.fitting.sed.records import STORED_DRAWS
-from agndb.jobs.sed_stored import read_fit
+from agndb.results.sed import read_fit
 
 INCHES_PER_PARAMETER = 1.15
+CORNER = ("log_mass", "log_sfr", "log_tau_v", "log_l3000", "log_l6um", "ebv", "agn_fraction_1um")
 
 
 def corner_plot(connection: Connection, request: Request) -> Figure:
     fit = read_fit(connection, request.object_id, request.catalog, request.family, STORED_DRAWS)
-    free = list(fit.family.free)
-    draws, best, names = fit.draws[:, free], fit.best[free], [PARAMETERS[index] for index in free]
-    if fit.fitted_z is not None:
-        draws, best, names = np.c_[draws, fit.fitted_z], np.append(best, fit.row["z_best"]), [*names, "z"]
+    if fit.row["model"] == MARSHALL:
+        shown, best = dict(fit.draws), [*fit.best.values()]
+    else:  # All of its thirty parameters would not be legible.
+        shown, best = (
+            {name: fit.quantities[name] for name in CORNER},
+            [fit.row.get(f"{name}_best") for name in CORNER],
+        )
+    if "fitted_z" in fit.quantities:
+        shown["z"], best = fit.quantities["fitted_z"], [*best, fit.row["z_best"]]
+    names, draws = list(shown), np.column_stack(list(shown.values()))
     side = INCHES_PER_PARAMETER * len(names) + 0.6
     figure = Figure(figsize=(side, side), dpi=130)
     corner.corner(

@@ -7,20 +7,25 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
 from agndb.figures import NothingToPlot, Request
-from agndb.figures.palette import COMPONENT_STYLES, GREY, INK, TOTAL_COLOUR
+from agndb.figures.palette import GREY, INK, TOTAL_COLOUR, component_style
 from agndb.figures.sed_view import SedView, sed_view
 from agndb.figures.style import LABELS, PAGE_INCHES, new_figure
 from agndb.fitting.arrays import Floats
-from agndb.jobs.sed_spectra import spectrum_over_fit
-from agndb.jobs.sed_stored import CURVE_DRAWS, StoredFit, read_fit
+from agndb.results.sed import CURVE_DRAWS, StoredFit, read_fit
+from agndb.results.sed_spectra import spectrum_over_fit
 
 SMOOTHING_PIXELS = 7
 
 
 def title(fit: StoredFit) -> str:
     row = fit.row
-    warning = "" if row["status"] == "ok" else f", {row['status']}"
-    return f"{row['source_id']}   z = {row['z']:.3f}   {row['family']}, χ² = {row['chi2']:.1f}{warning}"
+    if row["agn_probability"] is None:
+        verdict = f"{row['family']}, χ² = {row['chi2']:.1f}"
+    else:
+        mass = f"= {row['log_mass_p50']:.2f}" if row["host_constrained"] else f"< {row['log_mass_p95']:.2f}"
+        verdict = f"P(AGN) = {row['agn_probability']:.2f}, log M {mass}"
+    warning = "" if row["reliable"] else f"\nNot reliable: {', '.join(row['flags'] or [row['status']])}"
+    return f"{row['source_id']}   z = {row['z']:.3f}   {verdict}{warning}"
 
 
 def sed(connection: Connection, request: Request) -> Figure:
@@ -44,7 +49,9 @@ def sed(connection: Connection, request: Request) -> Figure:
     bottom.plot(view.band_um, view.residual, "o", color=INK, ms=3)
     bottom.set(xlabel="Observed wavelength [µm]", ylabel="Residual [σ]", ylim=(-reach, reach))
     bottom.xaxis.set(
-        major_locator=LogLocator(subs=(1, 2, 3, 5)),
+        major_locator=LogLocator(
+            subs=(1, 2, 3, 5) if view.wavelength_range[1] < 100 * view.wavelength_range[0] else (1, 3)
+        ),
         major_formatter=FormatStrFormatter("%g"),
         minor_formatter=NullFormatter(),
     )
@@ -74,7 +81,7 @@ def sed_spectrum(connection: Connection, request: Request) -> Figure:
     )
     axes.plot(both.rest_aa, smooth, color=INK, lw=0.4, label=f"Spectrum × {both.i_band_scale:.3g}")
     _draw_components(axes, both.rest_aa, both.best)
-    highest = max(np.nanpercentile(smooth, 99.7), both.best.sum(axis=0).max())
+    highest = max(np.nanpercentile(smooth, 99.7), np.sum(list(both.best.values()), axis=0).max())
     axes.set(
         xlim=both.rest_aa[[0, -1]],
         ylim=(0, 1.15 * highest),
@@ -86,11 +93,12 @@ def sed_spectrum(connection: Connection, request: Request) -> Figure:
     return figure
 
 
-def _draw_components(axes: Axes, wavelength: Floats, components: Floats) -> None:
-    for (label, colour), curve in zip(COMPONENT_STYLES, components, strict=True):
+def _draw_components(axes: Axes, wavelength: Floats, components: dict[str, Floats]) -> None:
+    for name, curve in components.items():
         if curve.any():
+            label, colour = component_style(name)
             axes.plot(wavelength, curve, color=colour, lw=0.8, label=label)
-    axes.plot(wavelength, components.sum(axis=0), color=TOTAL_COLOUR, label="Best fit")
+    axes.plot(wavelength, np.sum(list(components.values()), axis=0), color=TOTAL_COLOUR, label="Total")
 
 
 def _draw_bands(axes: Axes, view: SedView) -> None:

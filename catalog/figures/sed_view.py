@@ -1,14 +1,15 @@
-"""What a drawing of an SED shows, whether matplotlib or the report draws it."""
+"""What the figure of an SED shows."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from agndb.fitting.arrays import Bools, Floats
-from agndb.fitting.sed.records import BAD_VALUE, HOST_BALANCE
-from agndb.jobs.sed_stored import StoredFit
+from agndb.fitting.sed.records import BAD_VALUE, HOST_BALANCE, NO_INFORMATION
+from agndb.results.sed import StoredFit
 
 AA_PER_UM = 1e4
+UNDRAWN = (BAD_VALUE, HOST_BALANCE, NO_INFORMATION)
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +19,7 @@ class SedView:
     wavelength_range: tuple[float, float]
     flux_range: tuple[float, float]
     curve_um: Floats
-    components: Floats
+    components: dict[str, Floats]
     interval: Floats
     band_um: Floats
     flux: Floats
@@ -33,32 +34,33 @@ class SedView:
 
 
 def sed_view(fit: StoredFit) -> SedView:
-    bands = [band for band in fit.bands if band["usage"] not in (BAD_VALUE, HOST_BALANCE)]
-    band_aa, flux, sigma, model = (
+    bands = [
+        band for band in fit.bands if band["usage"] not in UNDRAWN and not band["band"].startswith("xray_")
+    ]
+    band_aa, flux, sigma, model, residual = (
         np.array([band[name] for band in bands], float)
-        for name in ("wavelength_aa", "flux_ujy", "sigma_ujy", "model_ujy")
+        for name in ("wavelength_aa", "flux_ujy", "sigma_ujy", "model_ujy", "residual")
     )
     is_limit = np.array([band["usage"] == "upper_limit" for band in bands])
-    residual = np.where(is_limit, np.nan, (flux - model) / sigma)
+    residual[is_limit] = np.nan
     is_faint = flux < np.where(is_limit, 1e-3, 1) * sigma
     flux = np.where(is_faint, np.maximum(flux, 0) + 2 * sigma, flux)
 
     is_used = np.isfinite(model)
-    bluest_aa, reddest_aa = 0.75 * band_aa[is_used].min(), 1.3 * band_aa[is_used].max()
+    bluest_aa, reddest_aa = 0.75 * band_aa.min(), 1.3 * band_aa.max()
     curves = fit.curves()
     seen = (curves.observed_aa > 0.98 * bluest_aa) & (curves.observed_aa < 1.02 * reddest_aa)
-    shown = (band_aa > bluest_aa) & (band_aa < reddest_aa)
     return SedView(
         wavelength_range=(bluest_aa / AA_PER_UM, reddest_aa / AA_PER_UM),
-        flux_range=(flux[is_used].min() / 12, 3 * flux[is_used].max()),
+        flux_range=(flux.min() / 12, 3 * flux.max()),
         curve_um=curves.observed_aa[seen] / AA_PER_UM,
-        components=curves.components_ujy[:, seen],
+        components={name: part[seen] for name, part in curves.components_ujy.items()},
         interval=curves.interval_ujy[:, seen],
-        band_um=band_aa[shown] / AA_PER_UM,
-        flux=flux[shown],
-        sigma=sigma[shown],
-        model=model[shown],
-        residual=residual[shown],
-        is_limit=(is_limit | is_faint)[shown],
-        is_left_out=~is_used[shown],
+        band_um=band_aa / AA_PER_UM,
+        flux=flux,
+        sigma=sigma,
+        model=model,
+        residual=residual,
+        is_limit=is_limit | is_faint,
+        is_left_out=~is_used,
     )

@@ -5,8 +5,8 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
-from agndb.fitting.sed.settings import SedSettings
-from agndb.fitting.templates.sets import PAPER
+from agndb.fitting.sed.config import MARSHALL, MODELS
+from agndb.fitting.templates.sets import BUILTIN, PAPER
 
 _OPTIONS = {
     "preset": "--preset",
@@ -42,9 +42,14 @@ def _arguments(command: str, used: dict[str, Any], template_set: str) -> list[st
 
 def sed_options(used: dict[str, Any], template_set: str) -> list[str]:
     """The options of `fit sed` that give a run's recorded settings."""
-    options, implied = [], SedSettings.from_options(used["preset"])
+    model = used.get("model", MARSHALL)  # Runs of format 1 name none.
+    implied = MODELS[model].from_options(used["preset"])
+    options = ["--model", model] * (model == MARSHALL and used["preset"] != "paper")
     for name_in_run, option in _OPTIONS.items():
         is_overridable = used["config"] and name_in_run == "variability_mag"
-        if is_overridable or used[name_in_run] != getattr(implied, name_in_run, None):
+        if is_overridable or used.get(name_in_run) != getattr(implied, name_in_run, None):
             options += [option, str(used[name_in_run])]
-    return options + ["--joint"] * used["joint"] + ["--templates", template_set] * (template_set != PAPER)
+    options += [f"--{name}" for name in ("joint", "xrays") if used.get(name)]
+    return options + ["--templates", template_set] * (
+        template_set != (PAPER if model == MARSHALL else BUILTIN)
+    )

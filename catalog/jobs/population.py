@@ -14,7 +14,7 @@ from agndb import sql
 from agndb.errors import AgndbError
 from agndb.fitting.cosmology import Cosmology
 from agndb.fitting.sampling.hierarchy import STORED_DRAWS, Nuisance, Quantity, fit_population
-from agndb.fitting.sed.parameters import PARAMETERS
+from agndb.fitting.sed.marshall.parameters import PARAMETERS
 from agndb.progress import progress_bar
 from agndb.warehouse import Warehouse
 from agndb.warehouse.runs import finish_run, start_run

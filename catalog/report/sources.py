@@ -8,13 +8,14 @@ from duckdb import DuckDBPyConnection as Connection
 
 from agndb import sql
 from agndb.errors import AgndbError
-from agndb.figures.palette import COMPONENT_STYLES
-from agndb.jobs.sed_stored import RunModel, StoredFit, read_fits, run_models
+from agndb.figures.palette import component_style
 from agndb.report.columns import CommentedRows
 from agndb.report.listings import Drawing, Listing
 from agndb.report.packing import WAVELENGTH_BITS, packed
 from agndb.report.reading import read
 from agndb.report.wording import flag_meanings
+from agndb.results.sed import StoredFit, read_fits
+from agndb.results.sed_models import RunModel, run_models
 from agndb.warehouse import Warehouse
 
 KEYS = ["source_id", "catalog"]
@@ -123,8 +124,8 @@ def _drawing(fit: StoredFit) -> Drawing:
     return {
         "wavelength": packed(curves.observed_aa / AA_PER_UM, WAVELENGTH_BITS),
         "parts": [
-            {"label": label, "colour": colour, "flux": packed(flux)}
-            for (label, colour), flux in zip(COMPONENT_STYLES, curves.components_ujy, strict=True)
+            {"label": component_style(name)[0], "colour": component_style(name)[1], "flux": packed(flux)}
+            for name, flux in curves.components_ujy.items()
             if flux.any()
         ],
         "interval": [packed(edge) for edge in curves.interval_ujy],

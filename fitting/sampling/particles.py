@@ -75,7 +75,9 @@ class Particles:
         self._covariance = Sums(self._starts, self._columns, (self._factor @ self._factor.T).ravel())
 
     def _leap(self, state: Floats32, velocity: Floats32, steps: Floats32, beta: float, n_steps: int) -> None:
-        leapfrog(self._tape, self._memory, state, velocity, self._covariance, steps, np.float32(beta), n_steps)
+        leapfrog(
+            self._tape, self._memory, state, velocity, self._covariance, steps, np.float32(beta), n_steps
+        )
         self.n_gradients += len(self) * max(n_steps, 1)
 
 

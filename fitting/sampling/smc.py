@@ -11,6 +11,7 @@ import numpy as np
 
 from agndb.fitting.arrays import Floats, Floats32, Ints
 from agndb.fitting.sampling.particles import Particles
+from agndb.fitting.sampling.replay import LANES
 from agndb.fitting.sampling.tracing import Tape
 from agndb.fitting.sampling.weights import resample
 
@@ -45,17 +46,21 @@ class Draws:
         """
         deviations = self.outputs[1:] - (self.outputs[1:] @ self.weights)[:, None]
         variances = deviations**2 @ self.weights
-        of_mean = np.array([np.sum(np.bincount(self.lineages, self.weights * row) ** 2) for row in deviations])
+        of_mean = np.array(
+            [np.sum(np.bincount(self.lineages, self.weights * row) ** 2) for row in deviations]
+        )
         largest_error = np.max(of_mean / np.maximum(variances, 1e-12), initial=0)
         correction = 1 - np.sum(np.bincount(self.lineages, self.weights) ** 2)
         return float(min(correction / max(largest_error, 1e-12), 1 / (self.weights @ self.weights)))
 
 
-def sample(tape: Tape, effective_size: float, rng: np.random.Generator, n_particles: int = PARTICLES) -> Draws:
+def sample(
+    tape: Tape, effective_size: float, rng: np.random.Generator, n_particles: int = PARTICLES
+) -> Draws:
     """Adds independent populations until the draws are worth `effective_size`, or there are too many."""
     populations: list[Draws] = []
     while True:
-        populations.append(_population(tape, effective_size / (1 + len(populations)), n_particles, rng))
+        populations.append(population(tape, effective_size / (1 + len(populations)), rng, n_particles))
         draws = pooled(populations)
         if draws.effective_size >= effective_size or len(populations) == MOST_POPULATIONS:
             return draws
@@ -68,8 +73,9 @@ def pooled(parts: list[Draws], log_priors: Floats | None = None) -> Draws:
     log_evidence = np.logaddexp.reduce(log_masses)
     shares = np.exp(log_masses - log_evidence)
     firsts = np.cumsum([0, *(part.lineages.max() + 1 for part in parts)])
+    n_inputs = max(len(part.points) for part in parts)
     return Draws(
-        np.hstack([part.points for part in parts]),
+        np.hstack([np.pad(part.points, ((0, n_inputs - len(part.points)), (0, 0))) for part in parts]),
         np.hstack([part.outputs for part in parts]),
         np.concatenate([share * part.weights for share, part in zip(shares, parts, strict=True)]),
         np.concatenate([first + part.lineages for first, part in zip(firsts, parts, strict=False)]),
@@ -79,10 +85,17 @@ def pooled(parts: list[Draws], log_priors: Floats | None = None) -> Draws:
     )
 
 
-def _population(tape: Tape, effective_size: float, n_particles: int, rng: np.random.Generator) -> Draws:
+def rough_log_evidence(tape: Tape, rng: np.random.Generator) -> float:
+    return _anneal(Particles(tape, rng.standard_normal((tape.n_inputs, LANES))), rng)[1]
+
+
+def population(
+    tape: Tape, effective_size: float, rng: np.random.Generator, n_particles: int = PARTICLES
+) -> Draws:
+    """One set of particles, whose chains stop once they are worth `effective_size`, or have run long."""
     particles = Particles(tape, rng.standard_normal((tape.n_inputs, n_particles), np.float32))
     lineages, log_evidence = _anneal(particles, rng)
-    # The scatter among lineages, less what resampling alone gives, would be exact but is too noisy.
+    # The more unequal the lineages, the less certain the evidence (Lee & Whiteley 2018).
     log_evidence_err = float(np.linalg.norm(np.bincount(lineages) / n_particles))
     points, outputs = [], []
     for _ in range(MOST_CHECKS):

@@ -53,7 +53,7 @@ def temper(
     rng: np.random.Generator,
 ) -> Tempered:
     """Run every temperature from the prior. `bounds` has shape (2, dimensions)."""
-    shape = len(INVERSE_TEMPERATURES), WALKERS, bounds.shape[1]
+    shape = len(INVERSE_TEMPERATURES), _n_walkers(bounds.shape[1]), bounds.shape[1]
     ensembles = [_ensemble(log_likelihood, beta, shape[2], rng) for beta in INVERSE_TEMPERATURES]
     walkers = rng.uniform(bounds[0], bounds[1], size=shape)
     coldest, log_likelihoods = [], []
@@ -94,8 +94,12 @@ def run_until_effective(
         chains = ensemble.get_chain()
         independent = len(chains) / autocorrelation_steps(chains[..., monitored]).max()
         is_long_enough = independent >= TRUSTED_AUTOCORRELATION_TIMES
-        if (is_long_enough and independent * WALKERS >= wanted) or ensemble.iteration >= kept_steps:
-            return EnsembleRun(chains, ensemble.get_log_prob(), independent * WALKERS, is_long_enough)
+        if (is_long_enough and independent * len(walkers) >= wanted) or ensemble.iteration >= kept_steps:
+            return EnsembleRun(chains, ensemble.get_log_prob(), independent * len(walkers), is_long_enough)
+
+
+def _n_walkers(dimensions: int) -> int:
+    return max(WALKERS, 4 * dimensions)
 
 
 def _ensemble(
@@ -105,7 +109,7 @@ def _ensemble(
         values = log_likelihood(points)
         return np.multiply(values, beta, out=values, where=values > -np.inf)
 
-    ensemble = emcee.EnsembleSampler(WALKERS, dimensions, tempered, vectorize=True)
+    ensemble = emcee.EnsembleSampler(_n_walkers(dimensions), dimensions, tempered, vectorize=True)
     ensemble.random_state = np.random.RandomState(rng.integers(2**32)).get_state()
     return ensemble
 
@@ -113,9 +117,9 @@ def _ensemble(
 def _exchange(walkers: Floats, log_likelihood: Floats, rng: np.random.Generator) -> None:
     """Offer each walker a swap with one at the next temperature, from hot to cold."""
     for hot in range(len(walkers) - 1, 0, -1):
-        cold, partners = hot - 1, rng.permutation(WALKERS)
+        cold, partners = hot - 1, rng.permutation(walkers.shape[1])
         gap = INVERSE_TEMPERATURES[cold] - INVERSE_TEMPERATURES[hot]
-        accepted = -rng.standard_exponential(WALKERS) < gap * (
+        accepted = -rng.standard_exponential(len(partners)) < gap * (
             log_likelihood[hot, partners] - log_likelihood[cold]
         )
         for array in (walkers, log_likelihood):
@@ -129,7 +133,7 @@ def _stepping_stones(log_likelihood: Floats) -> float:
     """The log evidence from values of shape (steps, temperatures, walkers) (Xie et al. 2011)."""
     gaps = -np.diff(INVERSE_TEMPERATURES)[:, None]
     log_sums = logsumexp(gaps * log_likelihood[:, 1:], axis=(0, 2))
-    return float(np.sum(log_sums - np.log(len(log_likelihood) * WALKERS)))
+    return float(np.sum(log_sums - np.log(log_likelihood[:, 0].size)))
 
 
 def _cumulative_distance(first: Floats, second: Floats) -> float:

@@ -115,7 +115,9 @@ class Traced(NDArrayOperatorsMixin):
     def __array_function__(self, function: object, _types: object, args: Any, _kwargs: object) -> Traced:
         if function is not np.concatenate:
             return NotImplemented
-        parts: Sequence[Traced] = [part if isinstance(part, Traced) else self._constant(part) for part in args[0]]
+        parts: Sequence[Traced] = [
+            part if isinstance(part, Traced) else self._constant(part) for part in args[0]
+        ]
         sources = np.concatenate([part.rows() for part in parts])
         return Traced(self.recorder, sources, None, np.zeros((len(sources), 1)))
 
@@ -139,7 +141,7 @@ class Traced(NDArrayOperatorsMixin):
 
 class _Recorder:
     def __init__(self) -> None:
-        self._n_rows = self._n_table_values = 0
+        self._n_rows = 0
         self._steps: list[Ints] = []
         self._offsets: list[tuple[Ints, Floats]] = []
         self._tables = [np.zeros(1)]
@@ -152,7 +154,9 @@ class _Recorder:
             steps[:, column] = values
         self._steps.append(steps)
         self._n_rows += len(steps)
-        return Traced(self, np.arange(self._n_rows - len(steps), self._n_rows), None, np.zeros((len(steps), 1)))
+        return Traced(
+            self, np.arange(self._n_rows - len(steps), self._n_rows), None, np.zeros((len(steps), 1))
+        )
 
     def add_linear(self, sources: Ints, matrix: Floats, offsets: Floats) -> Ints:
         rows = self.add(LINEAR, np.zeros(len(matrix), int)).rows()
@@ -188,9 +192,10 @@ class _Recorder:
         return logarithm
 
     def add_lookup(self, tables: Floats, position: Ints) -> Traced:
-        starts = self._n_table_values + 1 + tables.shape[1] * np.arange(len(tables))
-        self._tables.append(tables.ravel())
-        self._n_table_values += tables.size
+        if tables is not self._tables[-1]:
+            self._tables.append(tables)
+        first = sum(each.size for each in self._tables[:-1])
+        starts = first + tables.shape[1] * np.arange(len(tables))
         return self.add(LOOKUP, position, starts, starts + tables.shape[1] - 1)
 
     def _note_slope(self, result: Traced, operand: Ints, slope: Ints, factor: float = 1.0) -> None:
@@ -200,7 +205,9 @@ class _Recorder:
         def sums(rows: Ints, sources: Ints, weights: Floats) -> Sums:
             order = np.argsort(rows, kind="stable")
             starts = np.append(0, np.bincount(rows, minlength=self._n_rows).cumsum())
-            return Sums(starts.astype(np.uint32), sources[order].astype(np.uint32), weights[order].astype("f4"))
+            return Sums(
+                starts.astype(np.uint32), sources[order].astype(np.uint32), weights[order].astype("f4")
+            )
 
         def joined(parts: Sequence[tuple[Any, ...]], width: int) -> list[Any]:
             return [np.concatenate(each) for each in zip(*parts, [np.zeros(0, int)] * width, strict=True)]
@@ -213,7 +220,7 @@ class _Recorder:
             steps=np.concatenate(self._steps).astype(np.uint32),
             offsets=offsets,
             linear=sums(users, used, weights),
-            tables=np.concatenate(self._tables).astype(np.float32),
+            tables=np.concatenate(self._tables, axis=None).astype(np.float32),
             linear_users=sums(used, users, weights),
             other_users=sums(operands, results, factors),
             slopes=slopes[np.argsort(operands, kind="stable")].astype(np.uint32),

@@ -17,7 +17,8 @@ _EDGES_AA = LYMAN_ALPHA_AA * np.exp(
 )
 GRID_AA = np.sqrt(_EDGES_AA[1:] * _EDGES_AA[:-1])
 """The rest wavelengths of every template, from 300 Å to 1 cm."""
-LOG_WIDTHS = np.diff(np.log(_EDGES_AA))
+_LOG_EDGES = np.log(_EDGES_AA)
+LOG_WIDTHS = np.diff(_LOG_EDGES)
 
 
 def on_grid(wavelength_aa: Floats, curves: Floats, beyond: Floats | float = 0.0) -> Floats:
@@ -52,8 +53,13 @@ def filter_response(grid_aa: Floats, filters: Sequence[Filter], z: float, transm
 def window_response(edges_aa: ArrayLike) -> Floats:
     """Means over rest-frame windows, for edges of shape (windows, 2)."""
     low, high = np.log(edges_aa).T[..., None]
-    overlap = (np.minimum(high, np.log(_EDGES_AA[1:])) - np.maximum(low, np.log(_EDGES_AA[:-1]))).clip(0)
-    return overlap / (high - low)
+    # Each window meets only a few pixels, so only a strip of the matrix is worked out.
+    first, last = np.searchsorted(_LOG_EDGES, [low, high]).clip(1, len(GRID_AA)) - 1
+    pixels = np.minimum(first + np.arange((last - first).max() + 1), last)
+    overlap = (np.minimum(high, _LOG_EDGES[pixels + 1]) - np.maximum(low, _LOG_EDGES[pixels])).clip(0)
+    response = np.zeros((len(low), len(GRID_AA)))
+    np.put_along_axis(response, pixels, overlap / (high - low), axis=1)
+    return response
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,5 +33,7 @@ def _forest_depth(rest_aa: Floats, z: float, steepening: float) -> Floats:
         absorbed = rest_aa < line_aa
         one_plus_z = (1 + z) * rest_aa[absorbed] / line_aa
         depth = np.maximum(0.751 * (one_plus_z / 4.5) ** 2.9 - 0.132, 0)
-        optical_depth[absorbed] += strength * depth * (one_plus_z / (1 + STEEPER_BEYOND_Z)).clip(1) ** steepening
+        optical_depth[absorbed] += (
+            strength * depth * (one_plus_z / (1 + STEEPER_BEYOND_Z)).clip(1) ** steepening
+        )
     return optical_depth

@@ -9,8 +9,10 @@ from typing import Literal
 
 import numpy as np
 
+from agndb.errors import AgndbError
 from agndb.fitting.arrays import Floats
-from agndb.fitting.sampling.tracing import Values, lookup
+from agndb.fitting.sampling.interpolation import joined_line
+from agndb.fitting.sampling.tracing import Values
 
 Range = tuple[float, float]
 
@@ -35,7 +37,9 @@ class Prior:
         if self.kind == "table":
             shape = "Flat" if len({density for _, density in self.rows}) == 1 else "A table"
             return f"{shape} from {self.rows[0][0]:g} to {self.rows[-1][0]:g}"
-        terms = [f"{weight:g} " * (len(self.rows) > 1) + f"N({mean:g}, {sd:g})" for weight, mean, sd in self.rows]
+        terms = [
+            f"{weight:g} " * (len(self.rows) > 1) + f"N({mean:g}, {sd:g})" for weight, mean, sd in self.rows
+        ]
         return " + ".join(terms) + " in log10" * (self.kind == "log_normal")
 
     def tabulated(self, limits: Range) -> tuple[Floats, Floats]:
@@ -47,7 +51,9 @@ class Prior:
         else:
             weights, means, deviations = np.array(self.rows).T[..., None]
             values = np.unique(means + deviations * np.linspace(-6, 6, _TABLE_POINTS))
-            density = np.sum(weights / deviations * np.exp(-0.5 * ((values - means) / deviations) ** 2), axis=0)
+            density = np.sum(
+                weights / deviations * np.exp(-0.5 * ((values - means) / deviations) ** 2), axis=0
+            )
             if self.kind == "log_normal":
                 values, density = 10**values, density / 10**values
         inside = (values >= limits[0]) & (values <= limits[1])
@@ -71,7 +77,9 @@ class Trend:
 
     def __str__(self) -> str:
         terms = [("log10(1 + z)", self.per_log_one_plus_z), *self.per_parameter]
-        return " ".join(f"{'−' if slope < 0 else '+'} {abs(slope):g} {name}" for name, slope in terms if slope)
+        return " ".join(
+            f"{'−' if slope < 0 else '+'} {abs(slope):g} {name}" for name, slope in terms if slope
+        )
 
 
 @dataclass(frozen=True)
@@ -87,7 +95,16 @@ class Parameter:
     trend: Trend | None = None
     """If there is one, the prior and the limits are those of the value minus this."""
 
+    @property
+    def prior_in_words(self) -> str:
+        return f"{self.prior} {self.trend or ''}".strip()
+
     def with_prior(self, prior: Prior) -> "Parameter":
+        low, high = self.limits
+        values, density = prior.tabulated(self.limits)
+        is_inside = prior.kind != "table" or low <= prior.rows[0][0] < prior.rows[-1][0] <= high
+        if not (is_inside and len(values) > _TABLE_POINTS / 4 and density.any()):
+            raise AgndbError(f"The prior on {self.name} must lie between {low:g} and {high:g}.")
         return dataclasses.replace(self, prior=prior, trend=None)
 
     def centre(self, earlier: Mapping[str, Values], z: float) -> Values:
@@ -100,7 +117,12 @@ class Parameter:
         """The value below which the prior holds as much as a standard normal does below `latent`."""
         if self.prior.kind == "normal" and len(self.prior.rows) == 1:
             _, mean, deviation = self.prior.rows[0]
-            if self.limits[0] <= mean - NORMAL_REACH * deviation < mean + NORMAL_REACH * deviation <= self.limits[1]:
+            if (
+                self.limits[0]
+                <= mean - NORMAL_REACH * deviation
+                < mean + NORMAL_REACH * deviation
+                <= self.limits[1]
+            ):
                 return mean + deviation * latent
         return joined_line(latent, (-NORMAL_REACH, NORMAL_REACH), self._quantiles)
 
@@ -132,11 +154,3 @@ class Parameter:
         quantiles = np.interp(_LATENT_SHARES, cumulative, values)
         quantiles[[0, -1]] = quantiles[[1, -2]]  # Level ends, so that no latent leads past the limits.
         return quantiles
-
-
-def joined_line(at: Values, span: Range, heights: Floats) -> Values:
-    """Linear interpolation between heights that are evenly spread over the span, and extrapolation beyond."""
-    nodes = np.linspace(*span, len(heights))
-    slopes = np.diff(heights) / np.diff(nodes)
-    line = lookup(np.array([heights[:-1] - slopes * nodes[:-1], slopes]), (at - nodes[0]) / (nodes[1] - nodes[0]))
-    return line[:1] + line[1:] * at

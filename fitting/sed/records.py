@@ -1,22 +1,23 @@
-"""What goes into an SED fit, and what comes out."""
+"""What goes into an SED fit, under either model."""
 
+import hashlib
 import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from agndb.fitting.arrays import Bools, Floats, Floats32
-from agndb.fitting.sed.parameters import PARAMETERS, Family
-from agndb.fitting.sed.sample import Chains
+import numpy as np
+
+from agndb.fitting.arrays import Bools, Floats
 
 STORED_DRAWS = 1000
 PERCENTILES = (16, 50, 84)
-DRAWN = (*PARAMETERS, "fitted_z", "log_mass_formed", "log_likelihood")
-SUMMARISED = (*PARAMETERS, "z", "log_mass_formed", "agn_fraction_5100", "agn_fraction_1um")
 
 OK, NOT_CONVERGED = "ok", "not_converged"
 NO_REDSHIFT, TOO_FEW_BANDS = "no_redshift", "too_few_bands"
 EMPTY_PRIOR, NUMERICAL_FAILURE = "empty_prior", "numerical_failure"
-OUTSIDE_MODEL, BAD_VALUE, HOST_BALANCE = "outside_model", "bad_value", "host_balance"
+OUTSIDE_MODEL, BAD_VALUE, NO_INFORMATION = "outside_model", "bad_value", "no_information"
+HOST_BALANCE = "host_balance"
+MIN_BANDS = 5
 
 
 class XrayFlux(NamedTuple):
@@ -47,8 +48,13 @@ class Source:
     def has_redshift(self) -> bool:
         return self.z is not None and 0 < self.z < math.inf
 
+    def generator(self, seed: int, purpose: str) -> np.random.Generator:
+        """Seeded by the id, so that a result does not depend on order, batch or worker."""
+        name = f"{seed}/{purpose}/{self.source_id}"
+        return np.random.default_rng(int.from_bytes(hashlib.sha256(name.encode()).digest()))
 
-class Band(NamedTuple):
+
+class ObservedBand(NamedTuple):
     name: str
     usage: str
     """Its term in the likelihood, or why it was left out."""
@@ -59,44 +65,4 @@ class Band(NamedTuple):
 
     @property
     def is_used(self) -> bool:
-        return self.usage not in (OUTSIDE_MODEL, BAD_VALUE)
-
-
-@dataclass(frozen=True, eq=False)
-class Estimates:
-    """NaN stands for a quantity that the family does not have."""
-
-    converged: bool
-    chi2: float
-    variability_penalty: float
-    best: Floats
-    """The parameters at the maximum of the likelihood."""
-    z_best: float
-    best_fluxes_ujy: Floats
-    """Of shape (4, bands used): the three components, and the disc's change at each band's epoch."""
-    percentiles: Floats
-    """Shape (`SUMMARISED`, `PERCENTILES`)."""
-    draws: Floats32
-    """Shape (`STORED_DRAWS`, `DRAWN`), in random order."""
-    distance_mpc: float
-    lightest_host_probability: float
-    effective_size: float
-    log_evidence: float
-    log_evidence_err: float
-    chains: Chains | None
-
-
-@dataclass(frozen=True, eq=False)
-class FamilyFit:
-    family: Family
-    status: str
-    cpu_seconds: float = 0.0
-    estimates: Estimates | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class SourceFit:
-    bands: list[Band]
-    """Those that are used come first."""
-    has_free_redshift: bool
-    families: list[FamilyFit]
+        return self.usage not in (OUTSIDE_MODEL, BAD_VALUE, NO_INFORMATION)

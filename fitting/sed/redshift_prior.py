@@ -1,6 +1,7 @@
 """A source's prior on redshift, and bins that cover it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ NEGLIGIBLE_ERROR = 0.002  # Of 1 + z. Broad bands cannot tell redshifts this clo
 GAUSSIAN_REACH = 4.0
 FIRST_BIN_WIDTH = 0.036
 MIN_FIRST_BINS = 6
+# For each round, the share of the posterior above which a bin is divided. The first also looks at neighbours.
+DIVIDING_SHARES = (0.01, 0.1, 0.15)
 _LOW_Z_WEIGHT = 0.1
 _GRID_POINTS = 4000
 
@@ -80,3 +83,26 @@ class RedshiftPrior:
         count = max(math.ceil(np.ptp(stretched) / FIRST_BIN_WIDTH), MIN_FIRST_BINS)
         edges = np.interp(np.linspace(stretched[0], stretched[-1], count + 1), stretched, self.z).tolist()
         return [span for span in map(Bin, edges[:-1], edges[1:]) if self.mass(span) > 0]
+
+
+def surveyed(prior: RedshiftPrior, rough_log_evidence: Callable[[float], float]) -> dict[Bin, float]:
+    """Bins in order of redshift, with their rough shares of the posterior."""
+    log_evidence = {span: rough_log_evidence(span.centre) for span in prior.first_bins()}
+    for threshold in (*DIVIDING_SHARES, math.inf):
+        shares = shares_of(
+            {span: value + math.log(prior.mass(span)) for span, value in sorted(log_evidence.items())}
+        )
+        nearby = np.array(list(shares.values()))
+        if threshold == DIVIDING_SHARES[0]:
+            nearby = np.convolve(nearby, [0.2, 1, 0.2])[1:-1]
+        for span in (span for span, share in zip(shares, nearby, strict=True) if share > threshold):
+            below, middle, above = span.thirds()
+            thirds = {each: rough_log_evidence(each.centre) for each in (below, above)}
+            thirds[middle] = log_evidence.pop(span)
+            log_evidence |= {each: value for each, value in thirds.items() if prior.mass(each) > 0}
+    return shares
+
+
+def shares_of(log_masses: dict[Bin, float]) -> dict[Bin, float]:
+    logs = np.nan_to_num(list(log_masses.values()), nan=-np.inf)
+    return dict(zip(log_masses, np.exp(logs - np.logaddexp.reduce(logs)).tolist(), strict=True))

@@ -94,3 +94,7 @@ def locate_again(template_set: str, checksums: Mapping[str, str], command: str) 
             f"The templates in {template_set} have changed since the fit. Run 'agndb {command}'."
         )
     return templates
+
+
+def has_populations(template_set: str) -> bool:
+    return template_set != PAPER and (folder_of(template_set) / POPULATIONS).is_file()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from agndb.fitting.sed.line_strengths import compare_line
-from agndb.fitting.sed.parameters import EMLINE_TYPE
+from agndb.fitting.sed.marshall.parameters import EMLINE_TYPE
 
 from support.sed import QUASAR_IN_OLD_HOST, ingest, planted_table, write_spectrum
 

@@ -10,7 +10,7 @@ import pytest
 import agndb
 from agndb import AgndbError
 from agndb.figures import PLOTS
-from agndb.fitting.sed.curves import DRAWING_GRID_AA, on_grid, spectra_ujy
+from agndb.fitting.sed.marshall.curves import DRAWING_GRID_AA, on_grid, spectra_ujy
 
 from support.invented_fits import invent
 from support.sed import QUASAR_IN_OLD_HOST, filters, ingest, model, planted_table, write_spectrum

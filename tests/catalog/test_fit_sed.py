@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 
 import agndb
 from agndb import AgndbError
-from agndb.fitting.sed.parameters import PARAMETERS
+from agndb.fitting.sed.marshall.parameters import PARAMETERS
 from agndb.ingest.bands import load_band
 
 from support.sed import filters, ingest, model, planted_table

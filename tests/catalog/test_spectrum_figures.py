@@ -1,6 +1,5 @@
 """The figures of Vanden Berk et al. 2006."""
 
-
 import numpy as np
 import pytest
 

@@ -12,7 +12,7 @@ import pytest
 
 import agndb
 from agndb import AgndbError
-from agndb.fitting.sed.model import SedModel, locate_templates
+from agndb.fitting.sed.marshall.model import SedModel, locate_templates
 from agndb.fitting.templates import sets, yip
 from agndb.fitting.templates.fsps import SOLAR_LUMINOSITY_ERG_S
 from agndb.jobs.spectra.methods import load_methods

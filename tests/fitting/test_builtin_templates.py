@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agndb import AgndbError
-from agndb.fitting.sed.model import SedModel, is_within_model, locate_templates
-from agndb.fitting.sed.parameters import DISC
+from agndb.fitting.sed.marshall.model import SedModel, is_within_model, locate_templates
+from agndb.fitting.sed.marshall.parameters import DISC
 from agndb.fitting.templates import pca
 from agndb.fitting.templates.dsps import surviving_mass
 from agndb.fitting.templates.fsps import SOLAR_LUMINOSITY_ERG_S, StellarGrid

@@ -8,18 +8,20 @@ import pytest
 from agndb import AgndbError
 from agndb.fitting.cosmology import Cosmology
 from agndb.fitting.sed.config import read_config
-from agndb.fitting.sed.parameters import Priors
-from agndb.fitting.sed.settings import SedSettings
+from agndb.fitting.sed.marshall.parameters import Priors
+from agndb.fitting.sed.marshall.settings import MarshallSettings
 
 
 def settings_from(tmp_path, text, encoding="utf-8"):
     (tmp_path / "fit.toml").write_text(text, encoding)
-    return SedSettings(**read_config(tmp_path / "fit.toml"))
+    return MarshallSettings(**read_config(tmp_path / "fit.toml"))
 
 
 def test_a_file_as_people_type_it(tmp_path):
     text = "Error_Floor = 0.1\r\n\r\n[PRIORS]\r\nlog_mass = [9, 12]\r\n[cosmology]\r\nh0 = 67\r\n"
-    expected = SedSettings(error_floor=0.1, priors=Priors(log_mass=(9.0, 12.0)), cosmology=Cosmology(67.0))
+    expected = MarshallSettings(
+        error_floor=0.1, priors=Priors(log_mass=(9.0, 12.0)), cosmology=Cosmology(67.0)
+    )
     assert settings_from(tmp_path, text, "utf-8-sig") == expected
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from agndb import AgndbError
-from agndb.fitting.sed.fitter import SedFitter
-from agndb.fitting.sed.parameters import DISC, DUST, GALAXY, LOG_AGE, LOG_L3000, LOG_MASS
-from agndb.fitting.sed.records import DRAWN, SUMMARISED
-from agndb.fitting.sed.settings import SedSettings
+from agndb.fitting.sed.marshall.fitter import SedFitter
+from agndb.fitting.sed.marshall.parameters import DISC, DUST, GALAXY, LOG_AGE, LOG_L3000, LOG_MASS
+from agndb.fitting.sed.marshall.records import DRAWN, SUMMARISED
+from agndb.fitting.sed.marshall.settings import MarshallSettings
 from agndb.ingest.bands import PAPER_BANDS
 
 from support.sed import QUASAR_IN_OLD_HOST, filters, model, planted
@@ -19,7 +19,7 @@ from support.sed import QUASAR_IN_OLD_HOST, filters, model, planted
 @functools.cache
 def fitter(**settings):
     bands = filters((*PAPER_BANDS, "wise_w3"))
-    return SedFitter(model(), {band.name: band for band in bands}, SedSettings(**settings))
+    return SedFitter(model(), {band.name: band for band in bands}, MarshallSettings(**settings))
 
 
 def changed(source, field, index, value):
@@ -131,8 +131,8 @@ def test_the_seed_and_the_id_fix_the_draws():
 
 
 def test_an_option_overrides_the_preset():
-    assert SedSettings.from_options("paper", likelihood=None).likelihood == "magnitude"
-    assert SedSettings.from_options("paper", likelihood="flux") == SedSettings(
+    assert MarshallSettings.from_options("paper", likelihood=None).likelihood == "magnitude"
+    assert MarshallSettings.from_options("paper", likelihood="flux") == MarshallSettings(
         variability_mag=0, free_redshift="none", doubled_nebular_lines=True
     )
 
@@ -149,4 +149,4 @@ def test_an_option_overrides_the_preset():
 )
 def test_bad_settings_are_refused(options, message):
     with pytest.raises(AgndbError, match=message):
-        SedSettings.from_options(**options)
+        MarshallSettings.from_options(**options)

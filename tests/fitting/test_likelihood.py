@@ -8,13 +8,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from agndb.fitting.sed.branches import Scratch, best_amplitudes
-from agndb.fitting.sed.interpolation import component_fluxes
-from agndb.fitting.sed.likelihood import FLUX, MAGNITUDE, UPPER_LIMIT, deviance, log_likelihoods, write_slopes
-from agndb.fitting.sed.maximum import maximum_likelihood
-from agndb.fitting.sed.native import engine
-from agndb.fitting.sed.parameters import AMPLITUDES, DISC, EBV, Priors
-from agndb.fitting.sed.simulate import draw_from_prior
+from agndb.fitting.sed.marshall.branches import Scratch, best_amplitudes
+from agndb.fitting.sed.marshall.interpolation import component_fluxes
+from agndb.fitting.sed.marshall.likelihood import (
+    FLUX,
+    MAGNITUDE,
+    UPPER_LIMIT,
+    deviance,
+    log_likelihoods,
+    write_slopes,
+)
+from agndb.fitting.sed.marshall.maximum import maximum_likelihood
+from agndb.fitting.sed.marshall.native import engine
+from agndb.fitting.sed.marshall.parameters import AMPLITUDES, DISC, EBV, Priors
+from agndb.fitting.sed.marshall.simulate import draw_from_prior
 
 from support.compiled import callable_from_python
 from support.sed import FAMILY, QUASAR_IN_OLD_HOST, model, planted, posterior_of

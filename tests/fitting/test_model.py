@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agndb.fitting.cosmology import Cosmology
-from agndb.fitting.sed import galaxy, quasar
 from agndb.fitting.sed.igm import igm_transmission
-from agndb.fitting.sed.model import SedModel
-from agndb.fitting.sed.parameters import DISC
+from agndb.fitting.sed.marshall import galaxy, quasar
+from agndb.fitting.sed.marshall.model import SedModel
+from agndb.fitting.sed.marshall.parameters import DISC
 from agndb.ingest.bands import PAPER_BANDS
 
 from support.sed import QUASAR_IN_OLD_HOST, filters, model

@@ -7,12 +7,12 @@ import pytest
 from scipy import stats
 from scipy.special import logsumexp
 
-from agndb.fitting.sed.fitter import SedFitter
-from agndb.fitting.sed.likelihood import FLUX, MAGNITUDE, UPPER_LIMIT, log_likelihoods
-from agndb.fitting.sed.native import engine
-from agndb.fitting.sed.parameters import EBV, LOG_L3000, LOG_MASS, Priors
-from agndb.fitting.sed.settings import SedSettings
-from agndb.fitting.sed.simulate import draw_from_prior
+from agndb.fitting.sed.marshall.fitter import SedFitter
+from agndb.fitting.sed.marshall.likelihood import FLUX, MAGNITUDE, UPPER_LIMIT, log_likelihoods
+from agndb.fitting.sed.marshall.native import engine
+from agndb.fitting.sed.marshall.parameters import EBV, LOG_L3000, LOG_MASS, Priors
+from agndb.fitting.sed.marshall.settings import MarshallSettings
+from agndb.fitting.sed.marshall.simulate import draw_from_prior
 
 from support.sed import FAMILY, filters, model, planted, posterior_of
 
@@ -59,7 +59,7 @@ def test_evidence_and_marginals_match_weighted_draws_from_the_prior(name, terms,
 @pytest.mark.parametrize("variability_mag", [0.0, 0.13])
 def test_true_values_have_uniform_ranks_among_the_draws(variability_mag):
     fitter = SedFitter(
-        model(), {band.name: band for band in filters()}, SedSettings(variability_mag=variability_mag)
+        model(), {band.name: band for band in filters()}, MarshallSettings(variability_mag=variability_mag)
     )
     family, rng, ranks = FAMILY["agn_galaxy_lines"], np.random.default_rng(2022), []
     for index in range(80):
@@ -88,7 +88,7 @@ def test_the_effective_size_predicts_the_scatter_between_seeds():
 
 def test_a_sampler_that_runs_out_of_effort_says_so(monkeypatch):
     monkeypatch.setattr(engine, "ATTEMPTS", ((0.5, 1.0, 40, 5000),))
-    fitter = SedFitter(model(), {band.name: band for band in filters()}, SedSettings())
+    fitter = SedFitter(model(), {band.name: band for band in filters()}, MarshallSettings())
     composite = fitter.fit(planted()).families[0]
     assert composite.status == "not_converged"
     assert composite.estimates.effective_size < 1000

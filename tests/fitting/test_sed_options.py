@@ -7,21 +7,24 @@ import pytest
 from scipy import stats
 from scipy.special import logsumexp
 
-from agndb.fitting.sed.fitter import SedFitter
-from agndb.fitting.sed.interpolation import component_fluxes
-from agndb.fitting.sed.native import engine
-from agndb.fitting.sed.observations import HOST_BAND, Observations
-from agndb.fitting.sed.parameters import EMLINE_TYPE, LOG_MASS, Priors
-from agndb.fitting.sed.records import SUMMARISED
+from agndb.fitting.sed.marshall.fitter import SedFitter
+from agndb.fitting.sed.marshall.interpolation import component_fluxes
+from agndb.fitting.sed.marshall.native import engine
+from agndb.fitting.sed.marshall.observations import LinearObservations
+from agndb.fitting.sed.marshall.parameters import EMLINE_TYPE, LOG_MASS, Priors
+from agndb.fitting.sed.marshall.records import SUMMARISED
+from agndb.fitting.sed.marshall.settings import WIDEST_PRIORS, MarshallSettings
+from agndb.fitting.sed.marshall.tables import TableBuilder
+from agndb.fitting.sed.observations import HOST_BAND
 from agndb.fitting.sed.redshift_prior import RedshiftPrior
-from agndb.fitting.sed.settings import WIDEST_PRIORS, SedSettings
-from agndb.fitting.sed.tables import TableBuilder
 
 from support.sed import FAMILY, QUASAR_IN_OLD_HOST, filters, model, planted, posterior_of, table_builder
 
 
 def fit(source, **settings):
-    return SedFitter(model(), {each.name: each for each in filters()}, SedSettings(**settings)).fit(source)
+    return SedFitter(model(), {each.name: each for each in filters()}, MarshallSettings(**settings)).fit(
+        source
+    )
 
 
 def true_host_fraction(truth):
@@ -62,12 +65,12 @@ def test_a_free_redshift_matches_a_fine_grid_of_fixed_ones():
 def test_which_redshifts_are_free(choice, z, z_err, is_free):
     source = dataclasses.replace(planted(), z=z, z_err=z_err)
     assert (
-        RedshiftPrior.of(source, SedSettings.from_options("quasars", free_redshift=choice)) is not None
+        RedshiftPrior.of(source, MarshallSettings.from_options("quasars", free_redshift=choice)) is not None
     ) == is_free
 
 
 def test_the_bins_hold_the_users_prior():
-    settings = SedSettings(free_redshift="all", redshift_prior=((1.0, 0.0), (2.0, 5.0), (4.0, 0.0)))
+    settings = MarshallSettings(free_redshift="all", redshift_prior=((1.0, 0.0), (2.0, 5.0), (4.0, 0.0)))
     prior, rng = RedshiftPrior.of(planted(), settings), np.random.default_rng(0)
     draws = np.concatenate(
         [prior.draw(span, round(5000 * prior.mass(span)), rng) for span in prior.first_bins()]
@@ -87,8 +90,8 @@ def test_the_true_components_balance_whatever_the_fibre_lost(share):
     fraction, z = true_host_fraction(QUASAR_IN_OLD_HOST), 0.6
     in_fibre = share * fraction / (share * fraction + 1 - fraction)
     source = dataclasses.replace(planted(z=z, relative_noise=1e-3), host_fraction=(in_fibre, 0.02))
-    observed = Observations.of(
-        source, z, {each.name: each for each in filters()}, SedSettings(fibre_host_share=share)
+    observed = LinearObservations.of(
+        source, z, {each.name: each for each in filters()}, MarshallSettings(fibre_host_share=share)
     )
     tables = table_builder().for_source(z, observed.filters, observed.factors)
     host, disc, _ = component_fluxes(tables, QUASAR_IN_OLD_HOST[None])[0][0, :, -1]

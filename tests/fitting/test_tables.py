@@ -6,10 +6,10 @@ import importlib.resources
 import numpy as np
 import pytest
 
-from agndb.fitting.sed.interpolation import component_fluxes
-from agndb.fitting.sed.model import SedModel, is_within_model, locate_templates
-from agndb.fitting.sed.parameters import DUST, Priors
-from agndb.fitting.sed.tables import TableBuilder
+from agndb.fitting.sed.marshall.interpolation import component_fluxes
+from agndb.fitting.sed.marshall.model import SedModel, is_within_model, locate_templates
+from agndb.fitting.sed.marshall.parameters import DUST, Priors
+from agndb.fitting.sed.marshall.tables import TableBuilder
 from agndb.fitting.templates.fsps import StellarGrid
 from agndb.fitting.templates.stars import standardised
 

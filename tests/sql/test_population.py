@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import integrate, optimize, stats
 
 import agndb
-from agndb.fitting.sed import quasar
+from agndb.fitting.sed.marshall import quasar
 
 from support.invented_fits import COSMOLOGY, invent
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from astropy.cosmology import FlatLambdaCDM
 
-from agndb.fitting.sed.settings import SedSettings
+from agndb.fitting.sed.marshall.settings import MarshallSettings
 from agndb.warehouse import Warehouse, sets
 from agndb.warehouse.writes import append
 
@@ -47,7 +47,7 @@ def invent(db, count, *, seed=0, catalog="toy", run_id=1, **fixed):
         append(connection, "photometry", pl.DataFrame(photometry))
         append(connection, "sed_job_fits", pl.DataFrame(fits, infer_schema_length=None).fill_nan(None))
         append(connection, "sed_job_draws", pl.concat(draws))
-        settings = json.dumps(dataclasses.asdict(SedSettings()))
+        settings = json.dumps(dataclasses.asdict(MarshallSettings()))
         connection.execute(
             "insert into runs (run_id, command, status, settings, agndb_version, started_at) "
             "values (?, 'invent', 'finished', ?, '', now())",

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from agndb.fitting.filters import Filter
-from agndb.fitting.sed.likelihood import FLUX, Measurements, Posterior
-from agndb.fitting.sed.model import SedModel
-from agndb.fitting.sed.parameters import FAMILIES, Priors
-from agndb.fitting.sed.simulate import observe
-from agndb.fitting.sed.tables import TableBuilder
+from agndb.fitting.sed.marshall.likelihood import FLUX, Measurements, Posterior
+from agndb.fitting.sed.marshall.model import SedModel
+from agndb.fitting.sed.marshall.parameters import FAMILIES, Priors
+from agndb.fitting.sed.marshall.simulate import observe
+from agndb.fitting.sed.marshall.tables import TableBuilder
 from agndb.ingest.bands import PAPER_BANDS, load_band
 
 from support.shared import shared_path

@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import agndb
-from agndb.fitting.sed.model import SedModel, locate_templates
-from agndb.fitting.sed.simulate import observe
+from agndb.fitting.sed.marshall.model import SedModel, locate_templates
+from agndb.fitting.sed.marshall.simulate import observe
 from agndb.fitting.templates import sets, yip
 
 from support.sed import QUASAR_IN_OLD_HOST, SKY_NOISE_UJY, filters

@@ -13,7 +13,7 @@ from agndb.cli.output import print_frame
 from agndb.demo.simulated import formats, surveys
 from agndb.demo.simulated.field import Field, simulate_field
 from agndb.demo.simulated.spectra import write_spectra
-from agndb.fitting.sed.model import SedModel, locate_templates
+from agndb.fitting.sed.marshall.model import SedModel, locate_templates
 from agndb.fitting.spectra.basis import Basis
 from agndb.fitting.templates import yip
 from agndb.fitting.templates.sets import PAPER, locate

@@ -8,8 +8,8 @@ from scipy.spatial import KDTree
 
 from agndb.fitting.arrays import Floats
 from agndb.fitting.filters import Filter
-from agndb.fitting.sed.model import SedModel
-from agndb.fitting.sed.parameters import PARAMETERS
+from agndb.fitting.sed.marshall.model import SedModel
+from agndb.fitting.sed.marshall.parameters import PARAMETERS
 from agndb.ingest.bands import PAPER_BANDS, load_band
 from agndb.ingest.extinction import band_extinction_per_ebv, galactic_ebv
 from agndb.ingest.units import AB_ZERO_POINT_UJY

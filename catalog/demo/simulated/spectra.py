@@ -9,8 +9,8 @@ import polars as pl
 from agndb.demo.simulated.field import Field
 from agndb.fitting.arrays import Floats
 from agndb.fitting.sed.igm import igm_transmission
-from agndb.fitting.sed.model import SedModel
-from agndb.fitting.sed.parameters import PARAMETERS
+from agndb.fitting.sed.marshall.model import SedModel
+from agndb.fitting.sed.marshall.parameters import PARAMETERS
 from agndb.fitting.spectra.basis import WINDOW_AA, Basis
 from agndb.ingest.extinction import extinction_mag
 from agndb.ingest.spectra.sdss import spectrum_name

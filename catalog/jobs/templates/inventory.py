@@ -33,7 +33,7 @@ def list_sets() -> pl.DataFrame:
 
 def verify_set(template_set: str) -> pl.DataFrame:
     """Check the checksums that are known, and load every part as a fit would."""
-    from agndb.fitting.sed.model import SedModel
+    from agndb.fitting.sed.marshall.model import SedModel
     from agndb.jobs.spectra.methods import load_methods
 
     templates = locate(template_set, [name for part in PARTS for name in part.paper_files])

@@ -8,7 +8,8 @@ from typing import Literal, Protocol
 import numpy as np
 
 from agndb.fitting.arrays import Floats
-from agndb.fitting.constants import PLANCK_C_OVER_BOLTZMANN_AA_K, SPEED_OF_LIGHT_AA_S
+from agndb.fitting.constants import PLANCK_C_OVER_BOLTZMANN_AA_K, SPEED_OF_LIGHT_AA_S, UJY_PER_CGS
+from agndb.fitting.cosmology import CM_PER_MPC
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.channels import GRID_AA, LOG_WIDTHS, Channels
 from agndb.fitting.sed.priors import Parameter
@@ -51,6 +52,13 @@ class Component(Protocol):
 
     def light(self, point: Point, scene: Scene) -> Values:
         """L_ν in each channel: per surviving solar mass for the host, and per unit of L3000 for the AGN."""
+
+
+def log_dilution(z: float, log_distance: Values) -> Values:
+    """log10 of the µJy from one unit of L_ν."""
+    return (
+        math.log10(UJY_PER_CGS * (1 + z) / (4 * math.pi * CM_PER_MPC**2)) + LOG_L_NU_UNIT - 2 * log_distance
+    )
 
 
 def exp10(exponent: Values) -> Values:

@@ -4,11 +4,11 @@ One screen gives blue, reddened and type 2 nuclei. A little of the light always 
 scattered continuum and narrow lines.
 """
 
+import math
 from typing import Literal
 
 import numpy as np
 
-from agndb.fitting.arrays import Floats
 from agndb.fitting.constants import LYMAN_LIMIT_AA, SPEED_OF_LIGHT_AA_S
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.channels import GRID_AA, on_grid
@@ -61,8 +61,12 @@ class Disc:
             normal(-0.05, 0.2),
             (-1.5, 1.5),
         ),
-        Parameter("log_uv_lines", "log10 of the ultraviolet lines over the average", normal(0.05, 0.17), (-2, 1)),
-        Parameter("log_optical_lines", "log10 of the optical lines over the average", normal(0.05, 0.17), (-2, 1)),
+        Parameter(
+            "log_uv_lines", "log10 of the ultraviolet lines over the average", normal(0.05, 0.17), (-2, 1)
+        ),
+        Parameter(
+            "log_optical_lines", "log10 of the optical lines over the average", normal(0.05, 0.17), (-2, 1)
+        ),
         Parameter(
             "log_near_infrared",
             "log10 of the luminosity of the excess around 1 um, over L3000",
@@ -96,7 +100,9 @@ class Disc:
         extinction += sum(depth * bump(at_aa, width) for at_aa, width, depth in SILICATES)
         self._depth_per_ebv = 0.4 * LN_10 * extinction[None]
         # The nucleus's whole light, torus included, is roughly level in λL_λ.
-        self._typical = (continuum + lines) + GRID_AA / SPEED_OF_LIGHT_AA_S * 1e15 * (GRID_AA > INFRARED_AA) / 3
+        self._typical = (continuum + lines) + GRID_AA / SPEED_OF_LIGHT_AA_S * 1e15 * (
+            GRID_AA > INFRARED_AA
+        ) / 3
 
     def light(self, point: Point, scene: Scene) -> Values:
         channels = scene.channels
@@ -104,12 +110,14 @@ class Disc:
         bands = channels.of(self._templates)
         names = "log_uv_lines", "log_optical_lines", "log_near_infrared"
         additions = exp10(np.concatenate([point[name] for name in names]))
-        change = np.exp(channels.means(self._log_aa, self._typical) @ point["disc_slope"] + scene.disc_log_change)
+        change = np.exp(
+            channels.means(self._log_aa, self._typical) @ point["disc_slope"] + scene.disc_log_change
+        )
         direct = (bands[:, :1] + bands[:, 1:] @ additions) * change * scene.nuclear_transmission
         return direct + channels.of(self._scattered) @ exp10(point["log_scattered"])
 
 
-def log_continuum_ratio(wavelength_aa: float, disc_slope: Floats) -> Floats:
+def log_continuum_ratio(wavelength_aa: float, disc_slope: Values) -> Values:
     """log10 of the unreddened continuum's λL_λ at an ultraviolet or optical wavelength, over L3000."""
     mean = disc_continuum(np.array(wavelength_aa)) * SPEED_OF_LIGHT_AA_S / wavelength_aa
-    return np.log10(mean) + disc_slope * np.log10(wavelength_aa / DISC_REFERENCE_AA)
+    return float(np.log10(mean)) + disc_slope * math.log10(wavelength_aa / DISC_REFERENCE_AA)

@@ -53,7 +53,9 @@ def bin_edges_yr(universe_age_yr: float) -> Floats:
 
 def population_shares(edges_yr: Floats, log_age: Floats) -> Floats:
     """Each single population's share of each bin's mass, of shape (bins, ages)."""
-    ages_yr = edges_yr[:-1, None] + np.outer(np.diff(edges_yr), (np.arange(_AGES_PER_BIN) + 0.5) / _AGES_PER_BIN)
+    ages_yr = edges_yr[:-1, None] + np.outer(
+        np.diff(edges_yr), (np.arange(_AGES_PER_BIN) + 0.5) / _AGES_PER_BIN
+    )
     return interpolation_weights(np.log10(ages_yr), log_age).mean(axis=1)
 
 

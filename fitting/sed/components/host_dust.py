@@ -48,7 +48,9 @@ class HostDust:
 
     def light(self, point: Point, scene: Scene) -> Values:
         warm = exp10(point["log_warm_dust"])
-        shares = np.concatenate([spread_over(self._dust.log_u, point["log_dust_heating"], INTENSITY_SPREAD_DEX), warm])
+        shares = np.concatenate(
+            [spread_over(self._dust.log_u, point["log_dust_heating"], INTENSITY_SPREAD_DEX), warm]
+        )
         diffuse = scene.absorbed_starlight * exp10(point["log_energy_balance"]) / (1 + warm)
         luminosities = np.concatenate([diffuse, diffuse * (point["pah_percent"] - self._dust.pah_percent[0])])
         return scene.channels.of(self._templates) @ outer(luminosities, shares)

@@ -46,8 +46,16 @@ class Stars:
     model_error = 0.04
     parameters: tuple[Parameter, ...] = (
         *history.PARAMETERS,
-        Parameter("log_metallicity", "log10 of the stars' and gas's Z/Zsun", normal(-0.15, 0.22), (-1.5, 1.0)),
-        Parameter("log_tau_v", "log10 of the diffuse dust's V-band optical depth", normal(-0.55, 0.38), (-6, 1.4), trend=Trend(0.7, (("sfh_activity", 0.2),))),
+        Parameter(
+            "log_metallicity", "log10 of the stars' and gas's Z/Zsun", normal(-0.15, 0.22), (-1.5, 1.0)
+        ),
+        Parameter(
+            "log_tau_v",
+            "log10 of the diffuse dust's V-band optical depth",
+            normal(-0.55, 0.38),
+            (-6, 1.4),
+            trend=Trend(0.7, (("sfh_activity", 0.2),)),
+        ),
         Parameter(
             "attenuation_steepness",
             "0 is Calzetti's curve; 1 is that times wavelength^-0.5, with a 2175 A bump",
@@ -66,7 +74,9 @@ class Stars:
         self._populations = populations
         rayleigh_jeans = (GRID_AA / populations.wavelength_aa[-1]) ** -2
         l_nu = on_grid(populations.wavelength_aa, populations.luminosity, rayleigh_jeans) / 10**LOG_L_NU_UNIT
-        shell = black_body(SHELL_TEMPERATURE_K) / np.interp(SHELL_AA, GRID_AA, black_body(SHELL_TEMPERATURE_K))
+        shell = black_body(SHELL_TEMPERATURE_K) / np.interp(
+            SHELL_AA, GRID_AA, black_body(SHELL_TEMPERATURE_K)
+        )
         starlight = l_nu[..., np.searchsorted(GRID_AA, STARLIGHT_AA), None]
         l_nu *= 1 - CO_DEPTH * bump(CO_AA, CO_LOG_WIDTH) * (populations.log_age[:, None] > 7)
         self._l_nu = (l_nu + SHELL_SHARE * starlight * shell) * (GRID_AA > LYMAN_LIMIT_AA)
@@ -77,7 +87,9 @@ class Stars:
         templates = np.swapaxes(shares @ self._l_nu, 0, 1).reshape(-1, len(GRID_AA))
         surviving = (shares @ self._populations.surviving_mass.T).reshape(1, -1)
 
-        metals = spread_over(self._populations.log_metallicity, point["log_metallicity"], METALLICITY_SPREAD_DEX)
+        metals = spread_over(
+            self._populations.log_metallicity, point["log_metallicity"], METALLICITY_SPREAD_DEX
+        )
         formed = history.formed_masses(point, edges_yr, scene.universe_age_yr)
         formed = formed / (surviving.reshape(len(formed), -1).mean(axis=1)[None] @ formed)
         scene.specific_sfr, scene.formed_mass = total(formed[:2]) / history.SFR_WINDOW_YR, total(formed)
@@ -89,7 +101,9 @@ class Stars:
         scene.absorbed_starlight = total((young + old - seen)[len(scene.channels) :])
         return seen[: len(scene.channels)]
 
-    def _attenuated(self, point: Point, channels: Channels, young: Values, old: Values, typical: Floats) -> Values:
+    def _attenuated(
+        self, point: Point, channels: Channels, young: Values, old: Values, typical: Floats
+    ) -> Values:
         depth = exp10(point["log_tau_v"])
         diffuse = np.concatenate([depth, depth * point["attenuation_steepness"]])
         cloud = channels.means(_CURVES[2:], typical) @ exp10(point["log_tau_v"] + point["log_birth_cloud"])

@@ -19,6 +19,10 @@ PARTS = {
 THIN_BEYOND_AA, EMISSIVITY_SLOPE = 3e5, 1.7
 SILICATES = ((1.05e5, 0.11, 0.3), (1.8e5, 0.17, 0.2))
 
+_EMISSIVITY = -np.expm1(-((THIN_BEYOND_AA / GRID_AA) ** EMISSIVITY_SLOPE))
+_EMISSIVITY *= 1 + sum(height * bump(at_aa, width) for at_aa, width, height in SILICATES)
+_TEMPLATES = with_unit_luminosity(np.array([black_body(each[0]) for each in PARTS.values()]) * _EMISSIVITY)
+
 
 class Torus:
     name = "torus"
@@ -39,11 +43,13 @@ class Torus:
         ),
     )
 
-    def __init__(self) -> None:
-        emissivity = -np.expm1(-((THIN_BEYOND_AA / GRID_AA) ** EMISSIVITY_SLOPE))
-        emissivity *= 1 + sum(height * bump(at_aa, width) for at_aa, width, height in SILICATES)
-        self._templates = with_unit_luminosity(np.array([black_body(each[0]) for each in PARTS.values()]) * emissivity)
-
     def light(self, point: Point, scene: Scene) -> Values:
         luminosities = exp10(np.concatenate([point[name] for name in PARTS]) + point["log_covering"])
-        return scene.channels.of(self._templates) @ luminosities * scene.nuclear_transmission
+        return scene.channels.of(_TEMPLATES) @ luminosities * scene.nuclear_transmission
+
+
+def mean_log_ratio(first_aa: float, second_aa: float) -> float:
+    """log10 of the usual torus's λL_λ at one wavelength over that at another."""
+    usual = 10 ** np.array([mean for _, mean, _ in PARTS.values()]) @ _TEMPLATES / GRID_AA
+    first, second = np.interp([first_aa, second_aa], GRID_AA, usual)
+    return float(np.log10(first / second))

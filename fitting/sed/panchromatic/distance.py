@@ -28,4 +28,6 @@ def distance_parameter(z: float, cosmology: Cosmology) -> Parameter:
 
 def hubble_redshift(distance_mpc: float, cosmology: Cosmology) -> float:
     z = np.geomspace(1e-7, 20, 400)
-    return float(np.exp(np.interp(np.log(distance_mpc), np.log(cosmology.luminosity_distance_mpc(z)), np.log(z))))
+    return float(
+        np.exp(np.interp(np.log(distance_mpc), np.log(cosmology.luminosity_distance_mpc(z)), np.log(z)))
+    )

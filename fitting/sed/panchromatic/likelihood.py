@@ -11,12 +11,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from agndb.fitting.arrays import Floats
+from agndb.fitting.sampling.interpolation import joined_line
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.components.base import total
-from agndb.fitting.sed.priors import joined_line
-from agndb.fitting.sed.records import Band
+from agndb.fitting.sed.records import ObservedBand
 
 DEGREES_OF_FREEDOM = 5.0
+TERMS = ("flux", "magnitude", "upper_limit")
 _SIGMAS = (-12.0, 6.0)
 _LOG_SHARES_BELOW = np.log([0.5 * math.erfc(-each / math.sqrt(2)) for each in np.linspace(*_SIGMAS, 289)])
 
@@ -35,11 +36,11 @@ def log_student(residual: Values, variance: Values) -> Values:
 class Photometry:
     """The bands in the likelihood. Fluxes are in `unit_ujy`, so that each is near one."""
 
-    def __init__(self, bands: Sequence[Band]) -> None:
+    def __init__(self, bands: Sequence[ObservedBand]) -> None:
         flux_ujy, sigma_ujy = np.array([(band.flux_ujy, band.sigma_ujy) for band in bands]).T[..., None]
         self.unit_ujy: Floats = np.maximum(np.abs(flux_ujy), sigma_ujy)
         self.flux, self.sigma = flux_ujy / self.unit_ujy, sigma_ujy / self.unit_ujy
-        self._usages = np.array([band.usage for band in bands])
+        self._usages = np.array([band.usage if band.usage in TERMS else "flux" for band in bands])
         self.is_limit = self._usages == "upper_limit"
 
     @functools.cached_property
@@ -69,10 +70,14 @@ class Photometry:
     def _groups(self) -> list[tuple[str, Values]]:
         return [(usage, np.flatnonzero(self._usages == usage)) for usage in np.unique(self._usages)]
 
-    def _compared(self, usage: str, rows: Values, model: Values, model_error: Values) -> tuple[Values, Values]:
+    def _compared(
+        self, usage: str, rows: Values, model: Values, model_error: Values
+    ) -> tuple[Values, Values]:
         model, model_error = model[rows], model_error[rows]
         if usage == "magnitude":
             model = model + 1e-12
             relative_error, flux = model_error / model, self.flux[rows]
-            return np.log(flux) - np.log(model), (self.sigma[rows] / flux) ** 2 + relative_error * relative_error
+            return np.log(flux) - np.log(model), (
+                self.sigma[rows] / flux
+            ) ** 2 + relative_error * relative_error
         return self.flux[rows] - model, self.sigma[rows] ** 2 + model_error * model_error

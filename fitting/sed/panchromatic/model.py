@@ -1,16 +1,23 @@
 """Which components the default model has, and with which priors."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
+from agndb.errors import AgndbError, nearest_names
+from agndb.fitting.arrays import Floats
 from agndb.fitting.sampling.tracing import Values
+from agndb.fitting.sed.components import xrays
 from agndb.fitting.sed.components.base import Component, Point, Scene
 from agndb.fitting.sed.components.disc import Disc
 from agndb.fitting.sed.components.host_dust import HostDust
 from agndb.fitting.sed.components.stars import Stars
+from agndb.fitting.sed.components.table import TableComponent
 from agndb.fitting.sed.components.torus import Torus
 from agndb.fitting.sed.continuum import BOLOMETRIC_CORRECTION
+from agndb.fitting.sed.panchromatic.settings import PanchromaticSettings
 from agndb.fitting.sed.priors import Parameter, Prior, flat
 from agndb.fitting.templates.panchromatic import PanchromaticTemplates
 
@@ -18,7 +25,11 @@ LOG_BOLOMETRIC_CORRECTION = math.log10(BOLOMETRIC_CORRECTION)
 
 # Only the ratio of the AGN to its host has a shaped prior, so a fainter copy of a source is simply lighter.
 LOG_MASS = Parameter(
-    "log_mass", "log10 of the surviving stellar mass, with remnants", flat(4.0, 13.5), (3.0, 15.0), "dex(solMass)"
+    "log_mass",
+    "log10 of the surviving stellar mass, with remnants",
+    flat(4.0, 13.5),
+    (3.0, 15.0),
+    "dex(solMass)",
 )
 LOG_ACCRETION = Parameter(
     "log_accretion",
@@ -45,27 +56,50 @@ class PanchromaticModel:
     components: tuple[Component, ...]
     parameters: Mapping[str, Parameter]
     """Those of the components, after the two that scale the host and the AGN."""
+    xray_parameters: tuple[Parameter, ...]
     templates: PanchromaticTemplates
 
     @classmethod
-    def of(
-        cls,
-        templates: PanchromaticTemplates,
-        priors: Mapping[str, Prior] | None = None,
-        added: Sequence[Component] = (),
-    ) -> "PanchromaticModel":
-        """An added component replaces any of the same name."""
+    def of(cls, templates: PanchromaticTemplates, settings: PanchromaticSettings) -> "PanchromaticModel":
+        """A user's component replaces any of the same name."""
         own = Stars(templates.populations), HostDust(templates.dust), Disc(templates.quasar), Torus()
-        components = tuple({each.name: each for each in (*own, *added)}.values())
-        priors = priors or {}
+        every: tuple[Component, ...] = (*own, *map(TableComponent, settings.components))
+        components, priors = tuple({each.name: each for each in every}.values()), dict(settings.priors)
         scales = [LOG_MASS, LOG_ACCRETION]
         if LOG_L3000.name in priors:
             scales = [LOG_MASS if LOG_MASS.name in priors else LOG_ACCRETION, LOG_L3000]
-        parameters = {
-            each.name: each.with_prior(priors[each.name]) if each.name in priors else each
-            for each in (*scales, *(parameter for component in components for parameter in component.parameters))
-        }
-        return cls(components, parameters, templates)
+        declared = [*scales, *(parameter for each in components for parameter in each.parameters)]
+        of_xrays = xrays.PARAMETERS if settings.xrays else ()
+        names = [each.name for each in (*declared, *of_xrays)]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise AgndbError(f"The model already has a {repeated[0]}. Give your component's another name.")
+        if unknown := sorted(priors.keys() - set(names)):
+            remedy = f"The nearest are {nearest_names(unknown[0], names)}."
+            if unknown[0] in (each.name for each in xrays.PARAMETERS):
+                remedy = "It has one with --xrays."
+            raise AgndbError(f"The model has no parameter {unknown[0]!r}. {remedy}")
+
+        def chosen(parameter: Parameter) -> Parameter:
+            return parameter.with_prior(priors[parameter.name]) if parameter.name in priors else parameter
+
+        return cls(
+            components,
+            {each.name: chosen(each) for each in declared},
+            tuple(map(chosen, of_xrays)),
+            templates,
+        )
+
+    def declared(self) -> list[tuple[str, Parameter]]:
+        """Every parameter that does not depend on the source, after the name of its part of the model."""
+        parts = {parameter.name: each.name for each in self.components for parameter in each.parameters}
+        own = [(parts.get(name, "scale"), each) for name, each in self.parameters.items()]
+        return own + [("xrays", each) for each in self.xray_parameters]
+
+    def prior_points(self, z: float, count: int, rng: np.random.Generator) -> dict[str, Floats]:
+        point: dict[str, Floats] = {}
+        for name, each in self.parameters.items():
+            point[name] = each.from_normal(rng.standard_normal((1, count))) + each.centre(point, z)
+        return with_all_scales(point)
 
     def light(self, point: Point, scene: Scene) -> dict[str, Values]:
         """Each component's L_ν in the scene's channels, per unit of mass or of L3000."""

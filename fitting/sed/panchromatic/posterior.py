@@ -7,11 +7,18 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from agndb.fitting.arrays import Floats
-from agndb.fitting.constants import UJY_PER_CGS
-from agndb.fitting.cosmology import CM_PER_MPC, Cosmology
+from agndb.fitting.cosmology import Cosmology
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.channels import GRID_AA, Channels, filter_response, window_response
-from agndb.fitting.sed.components.base import LN_10, LOG_L_NU_UNIT, LOG_LUMINOSITY_UNIT, Point, Scene, exp10, total
+from agndb.fitting.sed.components.base import (
+    LN_10,
+    LOG_LUMINOSITY_UNIT,
+    Point,
+    Scene,
+    exp10,
+    log_dilution,
+    total,
+)
 from agndb.fitting.sed.igm import mean_transmission
 from agndb.fitting.sed.observations import Observations, disc_variability
 from agndb.fitting.sed.panchromatic.distance import NEARBY_Z, distance_parameter
@@ -22,7 +29,9 @@ from agndb.fitting.sed.panchromatic.model import (
     PanchromaticModel,
     with_all_scales,
 )
+from agndb.fitting.sed.panchromatic.spectra import log_ujy_per_light
 from agndb.fitting.sed.priors import Parameter, normal
+from agndb.fitting.sed.records import ObservedBand
 
 SIDES = ("host", "agn")
 SIX_MICRONS = window_response([[5.95e4, 6.05e4]])
@@ -39,9 +48,13 @@ class Constraint(Protocol):
     parameters: tuple[Parameter, ...]
     response: Floats
     """The rest-frame channels that it needs, of shape (channels, grid)."""
+    bands: list[ObservedBand]
 
-    def log_likelihood(self, point: Point, scene: Scene, light: Mapping[str, Values]) -> Values:
-        """`light` is each component's in those channels, per unit of mass or of L3000."""
+    def predict(self, point: Point, scene: Scene, light: Mapping[str, Values]) -> tuple[Values, Values]:
+        """The model's value for each of its bands, and the model's own error.
+
+        `light` is the host's and the AGN's in its channels, per unit of mass and of L3000.
+        """
 
 
 class Prediction(NamedTuple):
@@ -61,21 +74,31 @@ class SedPosterior:
         distance_mpc: float | None = None,
         constraints: Sequence[Constraint] = (),
     ) -> None:
-        self.model, self.z, self.photometry = model, z, Photometry(observed.used)
+        self.model, self.z, self.cosmology = model, z, cosmology
+        self.bands = [*observed.used, *(band for each in constraints for band in each.bands)]
+        self.photometry = Photometry(self.bands)
         self._constraints, self._universe_age_yr = constraints, float(cosmology.age_yr(z))
         self._log_distance = math.log10(distance_mpc or cosmology.luminosity_distance_mpc(z))
 
         bands = filter_response(GRID_AA, observed.filters, z, mean_transmission)
-        self._n_bands, self._forest_error = len(bands), FOREST_ERROR * (1 - bands.sum(axis=1, keepdims=True))
+        self.n_photometric, self._forest_error = (
+            len(bands),
+            FOREST_ERROR * (1 - bands.sum(axis=1, keepdims=True)),
+        )
         self._channels = Channels(np.vstack([bands, SIX_MICRONS, *(each.response for each in constraints)]))
-        self._reference_ujy = float(np.median(self.photometry.unit_ujy))
-        self._band_scales = self._reference_ujy / self.photometry.unit_ujy
+        self._reference_ujy = float(np.median(self.photometry.unit_ujy[: len(bands)]))
+        self._band_scales = self._reference_ujy / self.photometry.unit_ujy[: len(bands)]
+        self._signal_to_noise = self.photometry.signal_to_noise[: len(bands)]
 
         rest_aa = np.array([band.wavelength_aa for band in observed.used]) / (1 + z)
         scatter = disc_variability(rest_aa, observed.variability_mag) * (rest_aa < VARYING_UP_TO_AA)
-        self._epochs = sorted({epoch for epoch, varies in zip(observed.epochs, scatter, strict=True) if varies})
+        self._epochs = sorted(
+            {epoch for epoch, varies in zip(observed.epochs, scatter, strict=True) if varies}
+        )
         self._changes = np.zeros((len(self._channels), len(self._epochs)))
-        self._changes[: len(bands)] = np.equal.outer(observed.epochs, np.array(self._epochs, str)) * scatter[:, None]
+        self._changes[: len(bands)] = (
+            np.equal.outer(observed.epochs, np.array(self._epochs, str)) * scatter[:, None]
+        )
 
         own = [*map(_epoch_parameter, self._epochs), *(p for each in constraints for p in each.parameters)]
         own += [distance_parameter(z, cosmology)] if distance_mpc is None and z < NEARBY_Z else []
@@ -83,17 +106,12 @@ class SedPosterior:
         self._starts_from_light = (
             self.parameters.get("log_mass") is LOG_MASS
             and self.parameters["log_accretion"].prior.kind == "normal"
-            and np.sum(self.photometry.signal_to_noise > DETECTION_SIGMAS) >= LEAST_DETECTIONS
+            and np.sum(self._signal_to_noise > DETECTION_SIGMAS) >= LEAST_DETECTIONS
         )
 
     def completed(self, point: Point) -> dict[str, Values]:
         """The point with the mass, the accretion, L3000 and the distance all present."""
         return {"log_distance": self._log_distance} | with_all_scales(point)
-
-    def light_in(self, channels: Channels, point: Point) -> tuple[dict[str, Values], Scene]:
-        """Each component's mean L_ν in any channels, per unit of mass or of L3000."""
-        scene = Scene(channels, self.z, self._universe_age_yr)
-        return self.model.light(point, scene), scene
 
     def band_light(self, point: Point) -> tuple[dict[str, Values], Scene]:
         """The same in the source's own channels, with the disc as it was in each band's epoch."""
@@ -103,21 +121,16 @@ class SedPosterior:
             scene.disc_log_change = self._changes @ np.concatenate(changes)
         return self.model.light(point, scene), scene
 
-    def log_ujy_per_light(self, point: Point) -> dict[str, Values]:
-        """For the host and the AGN, log10 of what turns their light into a flux density."""
-        dilution = self._log_dilution(point["log_distance"])
-        return {"host": point["log_mass"] + dilution, "agn": point["log_l3000"] - LOG_LUMINOSITY_UNIT + dilution}
-
-    def predict(self, point: Point, light: Mapping[str, Values]) -> Prediction:
-        return self._scaled(point, self._by_side(light))
+    def predict(self, point: Point, light: Point, scene: Scene) -> Prediction:
+        """From a completed point, and what `band_light` gives for it."""
+        return self._predicted(point, light, scene, self._by_side(light))
 
     def log_prior(self, point: Point) -> Floats:
         offsets = [(each, point[name] - each.centre(point, self.z)) for name, each in self.parameters.items()]
         return np.sum([each.log_density(offset) for each, offset in offsets], axis=0)
 
     def log_likelihood(self, point: Point) -> Floats:
-        light, scene = self.band_light(point)
-        return self._log_likelihood(self.completed(point), scene, light, self._by_side(light))
+        return self.photometry.log_likelihood(*self.predict(self.completed(point), *self.band_light(point)))
 
     def point_at(self, latents: Floats) -> dict[str, Values]:
         """The parameters at the sampler's points."""
@@ -126,11 +139,10 @@ class SedPosterior:
     def for_sampler(self, latents: Values) -> Values:
         """The log of the posterior over a standard normal in the latents; then what must converge."""
         point, log_weight, scene, light, sides = self._unfold(latents)
-        six_microns = slice(self._n_bands, self._n_bands + 1)
-        agn_light = sum(light[each.name][six_microns] for each in self.model.components if each.side == "agn")
+        agn_light = self._of_sides(light, slice(self.n_photometric, self.n_photometric + 1))["agn"]
         return np.concatenate(
             [
-                log_weight + self._log_likelihood(point, scene, light, sides),
+                log_weight + self.photometry.log_likelihood(*self._predicted(point, light, scene, sides)),
                 point["log_mass"],
                 point["log_mass"] + np.log(scene.specific_sfr * 1e10) / LN_10,
                 point["log_l3000"] + np.log(agn_light + 1e-12) / LN_10,
@@ -138,7 +150,9 @@ class SedPosterior:
             ]
         )
 
-    def _unfold(self, latents: Values) -> tuple[dict[str, Values], Values, Scene, Point, dict[str, Prediction]]:
+    def _unfold(
+        self, latents: Values
+    ) -> tuple[dict[str, Values], Values, Scene, Point, dict[str, Prediction]]:
         point: dict[str, Values] = {}
         for index, (name, each) in enumerate(self.parameters.items()):
             if index >= 2 or not self._starts_from_light:
@@ -149,22 +163,27 @@ class SedPosterior:
             point |= self._scales_from_light(latents, sides, point.get("log_distance", self._log_distance))
         point = self.completed(point)
         if self._starts_from_light:
-            priors = [self.parameters[name].walled_log_density(point[name]) for name in ("log_mass", "log_accretion")]
+            priors = [
+                self.parameters[name].walled_log_density(point[name])
+                for name in ("log_mass", "log_accretion")
+            ]
             scaling = latents[:2]
             log_weight = sum(priors) + total(scaling * scaling) / 2
         return point, log_weight, scene, light, sides
 
-    def _scales_from_light(self, latents: Values, sides: Mapping[str, Prediction], log_distance: Values) -> Point:
+    def _scales_from_light(
+        self, latents: Values, sides: Mapping[str, Prediction], log_distance: Values
+    ) -> Point:
         """The first two latents set the total light, and the AGN's contrast with the host in that light.
 
         The data fix those far better than they fix the mass and L3000, which trade off with age and dust.
         The change of variables has a constant Jacobian.
         """
-        weights = np.minimum(self.photometry.signal_to_noise.clip(0), 10)[None] ** 2
+        weights = np.minimum(self._signal_to_noise.clip(0), 10)[None] ** 2
         host, agn = (np.log(weights / weights.sum() @ sides[side].flux + 1e-15) for side in SIDES)
         contrast = START_CONTRAST[0] + START_CONTRAST[1] * latents[1:2]
         host_light = START_BRIGHTNESS * latents[:1] - np.log(1 + np.exp(contrast))
-        to_luminosity = math.log10(self._reference_ujy) - self._log_dilution(log_distance)
+        to_luminosity = math.log10(self._reference_ujy) - log_dilution(self.z, log_distance)
         return {
             "log_mass": (host_light - host) / LN_10 + to_luminosity,
             "log_l3000": (host_light + contrast - agn) / LN_10 + to_luminosity + LOG_LUMINOSITY_UNIT,
@@ -173,27 +192,34 @@ class SedPosterior:
     def _by_side(self, light: Mapping[str, Values]) -> dict[str, Prediction]:
         sides = {}
         for side in SIDES:
-            parts = [(each, light[each.name][: self._n_bands]) for each in self.model.components if each.side == side]
+            parts = [
+                (each, light[each.name][: self.n_photometric])
+                for each in self.model.components
+                if each.side == side
+            ]
             flux = sum(part for _, part in parts)
             error = sum(np.hypot(each.model_error, self._forest_error) * part for each, part in parts)
             sides[side] = Prediction(self._band_scales * flux, self._band_scales * error)
         return sides
 
-    def _scaled(self, point: Point, sides: Mapping[str, Prediction]) -> Prediction:
-        log_ujy = self.log_ujy_per_light(point)
+    def _of_sides(self, light: Point, rows: slice) -> dict[str, Values]:
+        return {
+            side: sum(light[each.name][rows] for each in self.model.components if each.side == side)
+            for side in SIDES
+        }
+
+    def _predicted(
+        self, point: Point, light: Point, scene: Scene, sides: Mapping[str, Prediction]
+    ) -> Prediction:
+        log_ujy = log_ujy_per_light(point, self.z)
         host, agn = (exp10(log_ujy[side] - math.log10(self._reference_ujy)) for side in SIDES)
-        return Prediction(*(host * of_host + agn * of_agn for of_host, of_agn in zip(*sides.values(), strict=True)))
-
-    def _log_likelihood(self, point: Point, scene: Scene, light: Point, sides: Mapping[str, Prediction]) -> Values:
-        summed, start = self.photometry.log_likelihood(*self._scaled(point, sides)), self._n_bands + 1
+        parts = [[host * of_host + agn * of_agn for of_host, of_agn in zip(*sides.values(), strict=True)]]
+        channel, band = self.n_photometric + 1, self.n_photometric
         for constraint in self._constraints:
-            own = slice(start, start := start + len(constraint.response))
-            summed += constraint.log_likelihood(point, scene, {name: part[own] for name, part in light.items()})
-        return summed
-
-    def _log_dilution(self, log_distance: Values) -> Values:
-        per_mpc2 = UJY_PER_CGS * (1 + self.z) / (4 * math.pi * CM_PER_MPC**2)
-        return math.log10(per_mpc2) + LOG_L_NU_UNIT - 2 * log_distance
+            own = self._of_sides(light, slice(channel, channel := channel + len(constraint.response)))
+            unit = self.photometry.unit_ujy[band : (band := band + len(constraint.bands))]
+            parts.append([each / unit for each in constraint.predict(point, scene, own)])
+        return Prediction(*(np.concatenate(each) for each in zip(*parts, strict=True)))
 
 
 def _epoch_parameter(epoch: str) -> Parameter:

@@ -5,11 +5,10 @@ import functools
 import numpy as np
 
 from agndb.fitting.arrays import Floats
+from agndb.fitting.cosmology import Cosmology
 from agndb.fitting.sed.channels import Channels, on_grid, window_response
-from agndb.fitting.sed.components.base import FREQUENCY, LOG_LUMINOSITY_UNIT, Point
-from agndb.fitting.sed.components.disc import log_continuum_ratio
-from agndb.fitting.sed.panchromatic.model import LOG_BOLOMETRIC_CORRECTION
-from agndb.fitting.sed.panchromatic.posterior import SedPosterior
+from agndb.fitting.sed.components.base import FREQUENCY, LOG_LUMINOSITY_UNIT, Point, Scene
+from agndb.fitting.sed.panchromatic.model import LOG_BOLOMETRIC_CORRECTION, PanchromaticModel
 from agndb.fitting.templates.panchromatic import ColourFilters
 
 INFRARED_AA = (8e4, 1e7)
@@ -18,15 +17,16 @@ PROBE_HALF_WIDTH = 0.008
 COLOURS = {"nuv_r": ("nuv", "r"), "u_v": ("u", "v"), "g_r": ("g", "r"), "v_j": ("v", "j")}
 
 
-def quantities(posterior: SedPosterior, point: Point) -> dict[str, Floats]:
+def quantities(model: PanchromaticModel, point: Point, z: float, cosmology: Cosmology) -> dict[str, Floats]:
     """Each has one value for each of the point's."""
-    names, channels = _probes(posterior.model.templates.colour_filters)
-    light, scene = posterior.light_in(channels, point)
+    names, channels = _probes(model.templates.colour_filters)
+    scene = Scene(channels, z, float(cosmology.age_yr(z)))
+    light = model.light(point, scene)
     log_mass, log_l3000 = point["log_mass"][0], point["log_l3000"][0]
 
     def summed(side: str, but: str = "") -> dict[str, Floats]:
         """In units of 10^33 erg/s, or of 10^18 erg/s/Hz for the filters."""
-        parts = [light[each.name] for each in posterior.model.components if each.side == side and each.name != but]
+        parts = [light[each.name] for each in model.components if each.side == side and each.name != but]
         scale = 10 ** (log_mass if side == "host" else log_l3000 - LOG_LUMINOSITY_UNIT)
         return dict(zip(names, scale * sum(parts) + np.finfo(float).tiny, strict=True))
 
@@ -38,8 +38,6 @@ def quantities(posterior: SedPosterior, point: Point) -> dict[str, Floats]:
         "log_l_ir": np.log10(summed("host", but="stars")["ir"]) + LOG_LUMINOSITY_UNIT,
         **{f"rest_{name}": -2.5 * np.log10(host[blue] / host[red]) for name, (blue, red) in COLOURS.items()},
         "log_l3000": log_l3000,
-        "log_l2500": log_l3000 + log_continuum_ratio(2500.0, point["disc_slope"][0]),
-        "log_l5100": log_l3000 + log_continuum_ratio(5100.0, point["disc_slope"][0]),
         "log_l_bol": log_l3000 + LOG_BOLOMETRIC_CORRECTION,
         "log_l_dust": np.log10(summed("agn", but="disc")["3um"]) + LOG_LUMINOSITY_UNIT,
         "log_l6um": np.log10(agn["6um"]) + LOG_LUMINOSITY_UNIT,

@@ -13,7 +13,7 @@ latest as (
 
 preferred as (
     select
-        scope, source_id, family, status, chi2, log_evidence, log_mass_p50, log_age_p50, log_l3000_p50, ebv_p50,
+        scope, source_id, family, status, chi2, log_evidence, log_mass_p50, log_sfr_p50, log_age_p50, agn_probability, log_l6um_p50, log_l3000_p50, ebv_p50,
         log_l_dust_p50, agn_fraction_5100_p50, z_p50
     from latest
     qualify family = arg_min(family, family_rank(family, n_bands, n_parameters, aic)) over (partition by job_id)
@@ -30,7 +30,7 @@ decomposed as (
 select scope, source_id as object_id, quantity, value
 from preferred
 unpivot (value for quantity in (
-    log_mass_p50, log_age_p50, log_l3000_p50, ebv_p50, log_l_dust_p50, agn_fraction_5100_p50, z_p50, chi2, log_evidence
+    log_mass_p50, log_sfr_p50, log_age_p50, agn_probability, log_l6um_p50, log_l3000_p50, ebv_p50, log_l_dust_p50, agn_fraction_5100_p50, z_p50, chi2, log_evidence
 ))
 union all by name
 select scope, source_id as object_id, quantity, label from preferred unpivot (label for quantity in (family, status))

@@ -17,7 +17,7 @@ with unbounded as (
         (runs.settings ->> '/priors/log_l3000/0')::double as disc_floor
     from listed
     inner join runs on runs.run_id = listed.settings_run_id
-    where coalesce(host_family, disc_family, dust_family) is not null
+    where model = 'marshall' and coalesce(host_family, disc_family, dust_family) is not null
 )
 
 select
@@ -29,7 +29,7 @@ select
         when bool_or(lacks_agn or family = disc_family and log_l3000 < disc_floor + 0.5)
             then quantile_cont(log_l3000, 0.95) filter (where family = disc_family)
     end as log_l3000_p95,
-    log_bolometric(log_l3000_p95) as log_l_bol_p95,
+    log_l3000_p95 + any_value(log_l_bol - log_l3000) as log_l_bol_p95,
     quantile_cont(log_l_dust, 0.95) filter (where family = dust_family) as log_l_dust_p95
 from sed_samples
 inner join unbounded using (catalog, source_id)

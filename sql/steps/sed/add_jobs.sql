@@ -10,7 +10,8 @@ select
     (
         select coalesce(min(settings_run_id), $run_id) from sed_jobs
         where catalog = $catalog and settings_hash = $settings_hash
-    )
+    ),
+    xray_hash
 from requested
 where is_new
 order by job_id;

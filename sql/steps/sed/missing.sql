@@ -11,7 +11,7 @@ with observed as (
     group by source_id
 )
 
-select job_id, source_id, z, redshift_err, host_fraction, host_fraction_err, list_sort(coalesce(measurements, [])) as measurements
+select job_id, source_id, z, redshift_err, distance_mpc, xrays, host_fraction, host_fraction_err, list_sort(coalesce(measurements, [])) as measurements
 from requested
 anti join sed_job_fits using (job_id)
 left join observed using (source_id)

@@ -5,6 +5,7 @@ select
     count(*) as sources,
     count(*) filter (reliable) as reliable,
     round(median(log_mass_p50) filter (reliable), 2) as median_log_mass,
+    round(median(log_sfr_p50) filter (reliable), 2) as median_log_sfr,
     round(median(log_l3000_p50) filter (reliable), 2) as median_log_l3000
 from sed_results
 where run_id = $run_id

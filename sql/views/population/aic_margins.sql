@@ -1,4 +1,4 @@
--- One row per fitted source: by how much its preferred family won.
+-- One row per source fitted with Marshall et al.'s model: by how much its preferred family won.
 create or replace view aic_margins as
 with compared as (
     select
@@ -12,7 +12,7 @@ with compared as (
         min(other.aic) filter (other.family in ('agn_galaxy', 'agn_galaxy_lines')) as composite_aic
     from sed_results as best
     inner join sed_run_fits as other using (catalog, source_id, run_id, job_id)
-    where best.family is not null
+    where best.aic is not null
     group by catalog, source_id, best.family, best.settings_run_id
 )
 

@@ -1,4 +1,5 @@
--- One row per draw of agn_galaxy_lines for each reliable source, whichever family it prefers.
+-- One row per draw of an AGN with a host for each reliable source, whether or not the source needs both.
+-- Under Marshall et al.'s model these are the draws of agn_galaxy_lines.
 -- Hierarchical models use these: leaving out the sources that prefer no host would bias the masses.
 -- For that reason it has none of the fits that kept only their preferred family's draws.
 create or replace view composite_draws as
@@ -8,7 +9,7 @@ with free_lines as (
     inner join sed_xrays using (catalog, source_id)
     inner join sed_job_fits as fits using (job_id)
     where
-        reliable and fits.family = 'agn_galaxy_lines' and fits.status = 'ok'
+        reliable and (model != 'marshall' or fits.family = 'agn_galaxy_lines') and fits.status = 'ok'
         and settings_run_id not in (select runs.run_id from runs where (settings ->> 'draws_of') = 'preferred')
 )
 

@@ -6,10 +6,14 @@ with residuals as (
         catalog,
         unnest(populations) as population,
         settings_run_id,
-        jun_im_log_l_dust(log_l3000_p50 + log_disc_ratio(5100)) - log_l_dust_p50 as residual,
-        jun_im_log_l_dust(printed_log_l5100(log_l3000_p50)) - log_l_dust_p50 as printed_residual,
+        log_disc_luminosity(5100, log_ratio_5100, log_l3000_p50, disc_slope_p50) as log_l5100,
+        jun_im_log_l_dust(log_l5100, log_dust_ratio) - log_l_dust_p50 as residual,
+        jun_im_log_l_dust(printed_log_l5100(log_l3000_p50), log_dust_ratio) - log_l_dust_p50 as printed_residual,
         l_dust_is_detected
     from population_sources
+    inner join sed_run_models using (run_id)
+    -- A hidden disc is inferred from the dust, so it would only give back the prior.
+    where not list_contains(flags, 'hidden_disc')
 )
 
 select

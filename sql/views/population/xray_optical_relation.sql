@@ -1,4 +1,5 @@
 -- One row per catalogue and population: X-ray luminosities against the relation of Marconi et al. 2004.
+-- Fits that used X-rays have assumed such a relation, and are left out.
 create or replace view xray_optical_relation as
 with residuals as (
     select
@@ -8,7 +9,7 @@ with residuals as (
         l_x_is_limit,
         case when not l_x_is_limit then log_l_x - marconi_log_l_x(log_l3000_p50) end as residual
     from population_sources
-    where log_l_x is not null
+    where log_l_x is not null and not used_xrays
 )
 
 select

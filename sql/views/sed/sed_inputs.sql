@@ -28,6 +28,14 @@ select
     dec,
     z,
     redshift_err,
-    md5(concat(z, '|', hex(photometry_hash), '|' || redshift_err)) as data_hash -- Hash of the redshift and its error, photometry and filter curves
+    distance_mpc,
+    [
+        { 'flux': xray_soft_flux, 'error': xray_soft_flux_err, 'is_limit': xray_soft_is_limit },
+        { 'flux': xray_hard_flux, 'error': xray_hard_flux_err, 'is_limit': xray_hard_is_limit }
+    ] as xrays, -- The soft and the hard X-ray flux
+    md5(xrays::varchar) as xray_hash, -- Hash of those
+    md5(
+        concat(z, '|', hex(photometry_hash), '|' || redshift_err, '|at ' || distance_mpc)
+    ) as data_hash -- Hash of the redshift and its error, the distance, photometry and filter curves
 from sources
 left join observed using (catalog, source_id);

@@ -14,7 +14,8 @@ latest as (
         source_id,
         max(run_id) as run_id,
         arg_max(job_id, run_id) as job_id,
-        arg_max(case when host_fit_key is null or fit_key is not null then data_hash else '' end, run_id) as fitted_hash
+        arg_max(case when host_fit_key is null or fit_key is not null then data_hash else '' end, run_id) as fitted_hash,
+        arg_max(xray_hash, run_id) as fitted_xray_hash
     from sed_requests
     semi join current_runs using (run_id)
     inner join sed_jobs using (job_id)
@@ -29,8 +30,10 @@ select
     dec,
     z,
     run_id, -- The set's latest run that asked for this source
-    case when fitted_hash = data_hash then job_id end as job_id, -- Its job; NULL if the data have changed since
-    coalesce(fitted_hash != data_hash, false) as is_stale -- Whether they have
+    case
+        when fitted_hash = data_hash and coalesce(fitted_xray_hash = xray_hash, true) then job_id
+    end as job_id, -- Its job; NULL if the data have changed since
+    coalesce(fitted_hash != data_hash or fitted_xray_hash != xray_hash, false) as is_stale -- Whether they have
 from sed_inputs
 left join latest using (catalog, source_id)
 where catalog in (select subject from current_runs where command = 'fit sed');

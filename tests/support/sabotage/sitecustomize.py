@@ -27,7 +27,7 @@ def sabotage(owner, name, objects_of):
 
 
 if FAULTS.get("in") == "sed":
-    from agndb.jobs.sed_work import SedWork
+    from agndb.jobs.sed.work import SedWork
 
     sabotage(SedWork, "run", lambda task: [row["source_id"] for row in task])
 if FAULTS.get("in") == "spectra":

@@ -1,0 +1,1 @@
+"""`fit sed` and `compare-lines`."""

@@ -1,0 +1,1 @@
+"""Reading results back, for figures, the report and exports."""

@@ -1,0 +1,38 @@
+"""The model's spectrum, for any parameters and at any wavelengths."""
+
+import numpy as np
+
+from agndb.fitting.arrays import Floats
+from agndb.fitting.cosmology import Cosmology
+from agndb.fitting.sampling.tracing import Values
+from agndb.fitting.sed.channels import GRID_AA, Channels, window_response
+from agndb.fitting.sed.components.base import LOG_LUMINOSITY_UNIT, Point, Scene, log_dilution
+from agndb.fitting.sed.igm import mean_transmission
+from agndb.fitting.sed.panchromatic.model import PanchromaticModel
+
+_IS_OPTICAL = GRID_AA < 2.4e4
+DRAWING_GRID_AA = np.append(GRID_AA[_IS_OPTICAL][1::3], GRID_AA[~_IS_OPTICAL][::2])
+
+
+def log_ujy_per_light(point: Point, z: float) -> dict[str, Values]:
+    """For the host and the AGN, log10 of what turns their light into a flux density."""
+    dilution = log_dilution(z, point["log_distance"])
+    return {"host": point["log_mass"] + dilution, "agn": point["log_l3000"] - LOG_LUMINOSITY_UNIT + dilution}
+
+
+def in_ujy(model: PanchromaticModel, light: Point, point: Point, z: float) -> dict[str, Floats]:
+    scales = log_ujy_per_light(point, z)
+    return {each.name: light[each.name] * 10 ** scales[each.side] for each in model.components}
+
+
+def spectra_ujy(
+    model: PanchromaticModel, point: Point, z: float, cosmology: Cosmology, rest_aa: Floats
+) -> dict[str, Floats]:
+    """Each component's observed f_ν, averaged over pixels centred on rising wavelengths: (pixels, points).
+
+    The point needs `log_mass`, `log_l3000` and `log_distance` beside the components' parameters.
+    """
+    reach = np.gradient(np.log(rest_aa)) / 2 if len(rest_aa) > 1 else 1e-4
+    response = window_response(np.column_stack([rest_aa * np.exp(-reach), rest_aa * np.exp(reach)]))
+    scene = Scene(Channels(response * mean_transmission(GRID_AA, z)), z, float(cosmology.age_yr(z)))
+    return in_ujy(model, model.light(point, scene), point, z)
