@@ -38,7 +38,7 @@ def test_a_line_that_cannot_be_measured_says_why():
 
 def test_a_spectrum_agrees_with_its_own_photometry_and_a_changed_one_does_not(db, tmp_path):
     ingest(db, planted_table(2))
-    db.fit_sed("toy")
+    db.fit_sed("toy", model="marshall")
     position = {"z": 1.0, "ra": 35.0, "dec": -4.5, "mw_ebv": 0.0}
     write_spectrum(tmp_path / "mine.csv", QUASAR_IN_OLD_HOST, 1.0, scale=0.5)
     db.ingest_spectra(tmp_path / "mine.csv", **position)

@@ -10,7 +10,9 @@ PERCENTILES = [f"{name}_p{level}" for name in ("log_mass", "log_l3000", "ebv") f
 def test_posteriors_agree_with_brute_force(db):
     reference = pl.read_csv(shared_path("oracles/sed_posteriors.csv"))
     db.ingest_table(shared_path("oracles/xmm_servs_photometry.csv"), "servs", dereddened=True)
-    db.fit_sed("servs", sources=reference["source_id"].unique(), preset="paper", likelihood="flux")
+    db.fit_sed(
+        "servs", model="marshall", sources=reference["source_id"].unique(), preset="paper", likelihood="flux"
+    )
 
     both = db.sql("from sed_fits").join(reference, on=["source_id", "family"], suffix="_reference")
     agrees = pl.all_horizontal(

@@ -8,6 +8,7 @@ import polars as pl
 from astropy.cosmology import FlatLambdaCDM
 
 from agndb.fitting.sed.marshall.settings import MarshallSettings
+from agndb.jobs.sed.models import LoadedModel
 from agndb.warehouse import Warehouse, sets
 from agndb.warehouse.writes import append
 
@@ -58,11 +59,12 @@ def invent(db, count, *, seed=0, catalog="toy", run_id=1, **fixed):
         )
         connection.register("jobs", pl.DataFrame(jobs))
         connection.execute(
-            "insert into sed_jobs select job_id, catalog, source_id, data_hash, null, '', ? "
+            "insert into sed_jobs select job_id, catalog, source_id, data_hash, null, '', ?, null "
             "from jobs join sed_inputs using (catalog, source_id)",
             [run_id],
         )
         connection.execute("insert into sed_requests select ?, job_id from jobs", [run_id])
+        LoadedModel(None, "paper", {}).record(connection, run_id, MarshallSettings())
         sets.enter(connection, run_id, "fit sed", {catalog: ""})
     return sources
 

@@ -32,7 +32,7 @@ def with_value(table, row, column, value):
 @pytest.fixture
 def fitted(db):
     ingest(db, planted_table(3))
-    db.fit_sed("toy")
+    db.fit_sed("toy", model="marshall")
     return db
 
 
@@ -62,7 +62,7 @@ def test_a_family_has_null_for_what_it_does_not_fit(fitted):
 
 
 def test_stored_fluxes_are_the_exact_model_at_the_best_fit_and_give_its_chi2(fitted):
-    fitted.fit_sed("toy", variability=0)
+    fitted.fit_sed("toy", model="marshall", variability=0)
     where = "where source_id = 's0' and family = 'agn_galaxy_lines'"
     fit = fitted.sql(f"from sed_fits {where}").row(0, named=True)
     fluxes = fitted.sql(f"from sed_fluxes {where} order by wavelength_aa")
@@ -79,7 +79,7 @@ def test_sources_that_cannot_be_fitted_get_a_status_and_the_rest_go_on(db):
     for band in ("hsc_g", "hsc_r", "hsc_i", "hsc_z", "hsc_y", "vista_j"):
         table = with_value(table, 1, band, None)
     ingest(db, table)
-    db.fit_sed("toy")
+    db.fit_sed("toy", model="marshall")
     assert db.sql("select status, family is null, reliable from sed_results order by source_id").rows() == [
         ("no_redshift", True, False),
         ("too_few_bands", True, False),
@@ -88,7 +88,7 @@ def test_sources_that_cannot_be_fitted_get_a_status_and_the_rest_go_on(db):
 
 
 def test_running_again_does_nothing(fitted):
-    summary = fitted.fit_sed("toy")
+    summary = fitted.fit_sed("toy", model="marshall")
     assert summary["sources"].sum() == 3
     assert scalar(fitted, "select count(*) from sed_job_fits") == 12
 
@@ -102,7 +102,7 @@ def test_a_changed_flux_makes_only_that_source_stale(fitted):
     ]
     for view in ("sed_fits", "sed_samples", "sed_fluxes"):
         assert scalar(fitted, f"select count(*) from {view} where source_id = 's1'") == 0
-    fitted.fit_sed("toy")
+    fitted.fit_sed("toy", model="marshall")
     assert scalar(fitted, "select count(*) from sed_job_fits") == 16
     assert scalar(fitted, "select count(*) from sed_results where status = 'ok'") == 3
 
@@ -112,7 +112,7 @@ def test_the_users_own_curve_makes_results_stale_and_is_then_used(fitted, tmp_pa
     np.savetxt(tmp_path / "curve.txt", np.column_stack([1.2 * band.wavelength_aa, band.transmission]))
     ingest(fitted, planted_table(3), filters={"hsc_g": tmp_path / "curve.txt"})
     assert scalar(fitted, "select count(*) from sed_results where status = 'stale'") == 3
-    fitted.fit_sed("toy")
+    fitted.fit_sed("toy", model="marshall")
     assert scalar(fitted, "select min(wavelength_aa) from sed_fluxes") > 5500
     assert (fitted.sql(FITS)["chi2"] != before["chi2"]).all()
 
@@ -136,14 +136,14 @@ def test_views_show_the_latest_run_and_earlier_runs_stay(fitted):
     fitted.fit_sed("toy", preset="paper")
     assert (fitted.sql(FITS)["chi2"] != first["chi2"]).all()
     assert scalar(fitted, "select count(*) from sed_run_fits") == 24
-    fitted.fit_sed("toy")
+    fitted.fit_sed("toy", model="marshall")
     assert_frame_equal(fitted.sql(FITS), first)
     assert scalar(fitted, "select count(*) from sed_job_fits") == 24
 
 
 def test_catalogues_with_the_same_ids_are_kept_apart(fitted):
     ingest(fitted, with_value(planted_table(3), 0, "z", 2.0), "other")
-    fitted.fit_sed("other", sources="s0")
+    fitted.fit_sed("other", model="marshall", sources="s0")
     rows = fitted.sql("select catalog, z, status from sed_results where source_id < 's2' order by all").rows()
     assert rows == [
         ("other", 1.01, "not_fitted"),
@@ -157,15 +157,15 @@ def test_results_do_not_depend_on_workers_or_order(db, tmp_path):
     other = agndb.open(tmp_path / "other.duckdb", progress=False)
     ingest(db, planted_table(60))
     ingest(other, planted_table(60).reverse())
-    db.fit_sed("toy", workers=1)
-    other.fit_sed("toy", workers=2)
+    db.fit_sed("toy", model="marshall", workers=1)
+    other.fit_sed("toy", model="marshall", workers=2)
     for query in (FITS, "from sed_samples order by source_id, family, draw"):
         assert_frame_equal(db.sql(query), other.sql(query), check_exact=True)
 
 
 def test_emcee_stores_chains_and_admits_that_a_short_run_is_not_converged(db):
     ingest(db, planted_table(1))
-    db.fit_sed("toy", engine="emcee", emcee_steps=50)
+    db.fit_sed("toy", model="marshall", engine="emcee", emcee_steps=50)
     assert db.sql("select distinct status, ess > 0 from sed_fits").rows() == [("not_converged", True)]
     assert not scalar(db, "select reliable from sed_results")
     assert scalar(db, "select count(*) from sed_samples") == 4000
