@@ -44,13 +44,14 @@ pairs.filter(pl.col("arcsec") <= float(sys.argv[3])).write_parquet(sys.argv[4])
 """
 
 
-def write_catalogues(folder: Path, n_left: int, n_right: int) -> None:
+def write_catalogues(folder: Path, n_left: int, n_right: int, *, has_magnitudes: bool = False) -> None:
     """A square across RA 0, in random order. Half of the left sources have a true counterpart."""
     rng, half_side = np.random.default_rng(0), np.sqrt(n_right / PER_SQUARE_DEGREE) / 2
 
     def scattered(first: int, size: int) -> pl.DataFrame:
         ra, dec = rng.uniform(-half_side, half_side, (2, size))
-        return pl.DataFrame({"id": np.arange(first, first + size), "ra": ra % 360, "dec": dec + 20})
+        more = {"brightness": rng.uniform(18, 25, size).astype("f4")} if has_magnitudes else {}
+        return pl.DataFrame({"id": np.arange(first, first + size), "ra": ra % 360, "dec": dec + 20, **more})
 
     twins = []
     with pyarrow.parquet.ParquetWriter(folder / "right.parquet", scattered(0, 0).to_arrow().schema) as file:
