@@ -63,6 +63,7 @@ def against_nway(folder: Path, data: Path) -> None:
             print(f"  {nways[0] / ours[0]:.1f}x by the clock, {nways[1] / ours[1]:.1f}x in CPU time")
             _compare(agndb.open(folder / "agndb.duckdb"))
     report({"agndb, starting only": min(agndb_command(folder, "sql", "select 1") for _ in range(ROUNDS))})
+    _among_false_sources(agndb.open(folder / "agndb.duckdb", progress=False))
 
 
 def _compare(db: agndb.Database) -> None:
@@ -73,10 +74,27 @@ def _compare(db: agndb.Database) -> None:
     ours = db.sql("select left_id::bigint, right_catalog, right_id::bigint from counterparts where is_best")
     best = {(left, catalog): right for left, catalog, right in ours.rows()}
     names = [name for name in ("OPT", "IRAC") if f"{name}_ID" in nway.colnames]
-    is_same = [
-        all(best.get((row["XMM_ID"], name), -99) == row[f"{name}_ID"] for name in names) for row in nway
-    ]
-    print(f"  The best counterpart is NWAY's for {np.mean(is_same):.1%} of its {len(nway):,} secure sources")
+    is_same = np.array(
+        [all(best.get((row["XMM_ID"], name), -99) == row[f"{name}_ID"] for name in names) for row in nway]
+    )
+    for cut, chosen in {"p_any": is_same, "p_any and p_i": is_same[nway["p_i"] > SECURE]}.items():
+        print(f"  The same best counterpart for {chosen.mean():.1%} of {len(chosen):,} with {cut} > {SECURE}")
+
+
+def _among_false_sources(db: agndb.Database) -> None:
+    """Half of the sources are copies moved by 70 arcsec, which have no counterpart."""
+    both = db.sql(
+        "select source_id || suffix as id, ra, dec + shift / 3600 as dec, pos_err from sources "
+        "cross join (values ('', 0), (' moved', 70)) as copies (suffix, shift) where catalog = 'XMM'"
+    )
+    db.ingest_table(both, "both")
+    errors, magnitudes = {"OPT": 0.1, "IRAC": 0.5}, {"OPT": "MAG", "IRAC": "mag_ch1"}
+    print(db.counterparts("both", ["OPT", "IRAC"], 15, errors_arcsec=errors, magnitudes=magnitudes))
+    for n, claimed, real in db.sql(
+        "select count(*), avg(p_any), avg((left_id not like '% moved')::int) from counterpart_sources "
+        "where left_catalog = 'both' group by least(floor(5 * p_any), 4) order by 2"
+    ).rows():
+        print(f"Of {n:5,} sources with p_any near {claimed:.2f}, {real:.2f} are real")
 
 
 def against_truth(folder: Path, n_left: int, seed: int) -> None:
@@ -90,9 +108,7 @@ def against_truth(folder: Path, n_left: int, seed: int) -> None:
         db.counterparts("xray", rights, 12, magnitudes=dict.fromkeys(rights * has_priors, "brightness"))
         tenths = calibration(db).with_columns(error=pl.col("found") - pl.col("claimed"))
         errors = " ".join(f"{each:+.3f}" for each in tenths["error"])
-        print(
-            f"{n_catalogs} searched, priors {has_priors!s:5}: {errors}; at least {tenths['n'].min():,} in each"
-        )
+        print(f"{n_catalogs} searched, priors {has_priors!s:5}: {errors}; n >= {tenths['n'].min():,}")
 
 
 def memory(folder: Path, n_left: int, n_right: int) -> None:

@@ -22,11 +22,13 @@ MAX_BINS = 20
 _SOURCES_PER_BIN = 40
 _MAX_ROUNDS = 300
 _TOLERANCE = 1e-4
-_NEGLIGIBLE = 1e-6  # Of the field's density: an object with a lower likelihood is no counterpart.
+MAX_CHI2 = 40.0  # An object further out is no counterpart.
+_VARIANCE_SCALES = 0.1, 4.0
 # How many sources or objects each prior is worth. They matter only where the data are few.
 _CLASS_PRIOR = 5.0
 _POOLED_PRIOR = 2.0
 _MASK_PRIOR = 1.0
+_SCALE_PRIOR = 30.0
 _WEIGHT_PRIOR = 1.0
 _CROSSED_PRIOR = 3.0
 _FIXED = 1e9
@@ -40,16 +42,22 @@ class Neighbourhoods:
     """For each source, from 0 up, with none left out."""
     ring_density: Floats
     """For each source: objects per arcsec² in a ring around it, the first guess of the density."""
-    missed: Floats
-    """For each source: the chance that a counterpart lies beyond the search radius."""
+    edge_chi2: Floats
+    """For each source: the chi2 of an object at the search radius."""
     source: Integers
     """For each object, as are the rest: the index of its source."""
     existence: Floats
-    likelihood: Floats
-    """The Gaussian density of its offset, per arcsec²."""
+    variance: Floats
+    """Of its offset from the source along each axis, by the stated errors."""
+    chi2: Floats
     is_inner: NDArray[np.bool_]
     """Whether it lies in the circle of `inner_area`, where the density is measured."""
     inner_area: float
+
+    def evidence(self, which: Integers | slice, variance_scale: float) -> Floats:
+        """For some objects, the Gaussian density of the offset per arcsec², times the existence."""
+        gaussian = np.exp(-self.chi2[which] / (2 * variance_scale)) / (2 * np.pi * variance_scale)
+        return gaussian * self.existence[which] / self.variance[which]
 
 
 @dataclass(frozen=True)
@@ -81,12 +89,14 @@ class CounterpartPriors:
     density: Floats
     mean_weight: Floats
     features: list[FeatureWeights]
+    variance_scale: float
+    """The factor on the stated variances that fits the counterparts' offsets."""
 
 
 def bin_edges(near: Neighbourhoods, values: Floats) -> Floats:
     """The inner edges of bins that each hold as many of the likely counterparts."""
-    odds = near.existence * near.likelihood
-    total = _sums(near.source, odds, len(near.missed)) + near.ring_density
+    odds = near.evidence(slice(None), 1.0)
+    total = _sums(near.source, odds, len(near.source_class)) + near.ring_density
     order = np.argsort(values)[: np.isfinite(values).sum()]
     shares = np.cumsum((odds / total[near.source])[order])
     n_bins = int(np.clip(shares[-1] / _SOURCES_PER_BIN, 3, MAX_BINS))
@@ -95,7 +105,7 @@ def bin_edges(near: Neighbourhoods, values: Floats) -> Floats:
 
 
 def learn_priors(
-    near: Neighbourhoods, features: Sequence[Feature], *, fits_density: bool
+    near: Neighbourhoods, features: Sequence[Feature], *, fits_density: bool, fits_errors: bool
 ) -> CounterpartPriors:
     n_sources = np.bincount(near.source_class)
     n_classes, object_class = len(n_sources), near.source_class[near.source]
@@ -103,22 +113,20 @@ def learn_priors(
     n_inner = _sums(object_class, near.existence * near.is_inner, n_classes)
     kinds = _Kinds(object_class, features, near.existence, n_classes)
 
-    is_possible = near.likelihood > _NEGLIGIBLE * ring_density[object_class]
-    source, of_class, kind = (each[is_possible] for each in (near.source, object_class, kinds.of_object))
-    existence, is_inner = near.existence[is_possible], near.is_inner[is_possible]
-    evidence = existence * near.likelihood[is_possible]
-    is_bare = _sums(near.source, near.is_inner, len(near.missed)) == 0
+    possible = np.flatnonzero(near.chi2 < MAX_CHI2)
+    source, of_class, kind = (each[possible] for each in (near.source, object_class, kinds.of_object))
+    existence, is_inner, chi2 = near.existence[possible], near.is_inner[possible], near.chi2[possible]
+    is_bare = _sums(near.source, near.is_inner, len(near.source_class)) == 0
 
-    completeness, density, masked = (
-        np.full(n_classes, 0.5),
-        ring_density,
-        np.full(n_classes, 0.05 * fits_density),
-    )
-    mean_weight, p_any = np.ones(n_classes), np.zeros(len(near.missed))
+    completeness, masked = np.full(n_classes, 0.5), np.full(n_classes, 0.05 * fits_density)
+    density, mean_weight, scale = ring_density, np.ones(n_classes), 1.0
+    p_any = np.zeros(len(near.source_class))
     for _ in range(_MAX_ROUNDS):
         prior_odds = completeness / (1 - completeness)
-        odds = evidence * kinds.weight[kind] * (prior_odds / (density * mean_weight))[of_class]
-        found, missed = _sums(source, odds, len(p_any)), prior_odds[near.source_class] * near.missed
+        odds = near.evidence(possible, scale) * kinds.weight[kind]
+        odds *= (prior_odds / (density * mean_weight))[of_class]
+        found = _sums(source, odds, len(p_any))
+        missed = prior_odds[near.source_class] * np.exp(-near.edge_chi2 / (2 * scale))
         bare_by_chance = (
             (1 - masked) * (1 - completeness) * np.exp(-np.minimum(density * near.inner_area, 100))
         )
@@ -133,10 +141,15 @@ def learn_priors(
         if fits_density:
             n_field = np.maximum(n_inner - _sums(of_class, p_object * is_inner, n_classes), 0)
             density = ring_density * _shrunk_ratios(n_field, n_clear * near.inner_area * ring_density)
+        if fits_errors:
+            summed_chi2 = (p_object * chi2).sum() + (missed / total * (near.edge_chi2 + 2 * scale)).sum()
+            scale = float(
+                np.clip((summed_chi2 / 2 + _SCALE_PRIOR) / (p_any.sum() + _SCALE_PRIOR), *_VARIANCE_SCALES)
+            )
         mean_weight = kinds.update(kind, p_object, existence)
         if np.abs(p_any - p_before).max() < _TOLERANCE:
             break
-    return CounterpartPriors(completeness, masked, density, mean_weight, kinds.results())
+    return CounterpartPriors(completeness, masked, density, mean_weight, kinds.results(), scale)
 
 
 def _sums(groups: Integers, values: ArrayLike, n_groups: int = 0) -> Floats:

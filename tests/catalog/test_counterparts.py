@@ -95,6 +95,17 @@ def test_probabilities_are_calibrated_among_holes_and_varying_depths(planted, sk
     assert summary.completeness == pytest.approx(sky["xray"]["id"].is_in(listed.implode()).mean(), abs=0.025)
 
 
+@pytest.mark.parametrize("factor", [2**0.5, 0.75])
+def test_misstated_errors_are_noticed_and_corrected(planted, sky, factor):
+    query = "select left_id, p_any from counterpart_sources order by left_id"
+    right = planted.sql(query)["p_any"]
+    planted.ingest_table(sky["xray"].with_columns(pl.col("pos_err") * factor), "xray")
+    assert "errors are scaled" in planted.counterparts("xray", list(PRIORS), 12, magnitudes=PRIORS).notes[0]
+    scale = planted.sql("select max(error_scale) from counterpart_catalogs").item()
+    assert scale == pytest.approx(1 / factor, rel=0.03)
+    assert (planted.sql(query)["p_any"] - right).abs().mean() < 0.02
+
+
 def test_purity_and_completeness_are_those_of_the_truth(planted, sky):
     best = planted.sql(
         "select max(p_any) as p_any, arg_max(left_id = right_id, p_i) as is_right "

@@ -35,6 +35,7 @@ class SearchPriors:
     weights: list[list[list[float]]] = field(default_factory=list)
     """By magnitude, pattern and bin. The first bin is for a missing value."""
     allows_for_missed: bool = False
+    variance_scale: float = 1.0
 
 
 def find_priors(connection: Connection, settings: CounterpartSettings, plan: SearchPlan) -> SearchPriors:
@@ -65,26 +66,29 @@ def _learned(
 ) -> SearchPriors:
     import numpy as np
 
-    from agndb.fitting.counterparts import Feature, Neighbourhoods, bin_edges, learn_priors
+    from agndb.fitting.counterparts import MAX_CHI2, Feature, Neighbourhoods, bin_edges, learn_priors
 
     def arrays(query: str) -> dict[str, Any]:
         return dict(connection.sql(query).fetchnumpy())
 
     outer_arcsec = min(each.outer_arcsec for each in plan.rights)
     run_step(
-        connection, "counterparts/training", {"per_class": SOURCES_PER_CLASS, "outer_arcsec": outer_arcsec}
+        connection,
+        "counterparts/training",
+        {"per_class": SOURCES_PER_CLASS, "outer_arcsec": outer_arcsec, "max_chi2": MAX_CHI2},
     )
-    sources = arrays("select class, ring_density, missed from trainers order by place")
+    sources = arrays("select class, ring_density, edge_chi2 from trainers order by place")
     objects = arrays("select * exclude (members) from trained_objects order by object_no")
     classes, source_class = np.unique(sources["class"], return_inverse=True)
     lowest_density = _EMPTY_RING_OBJECTS / max(map(plan.ring_arcsec2, plan.rights))
     near = Neighbourhoods(
         source_class,
         np.maximum(objects_per_candidate * sources["ring_density"], density or lowest_density),
-        sources["missed"],
+        sources["edge_chi2"],
         objects["place"],
         objects["existence"],
-        objects["likelihood"],
+        objects["summed"],
+        objects["chi2"],
         objects["separation"] <= plan.inner_arcsec,
         math.pi * plan.inner_arcsec**2,
     )
@@ -108,7 +112,9 @@ def _learned(
         features += [by_bin, by_pattern.crossed(by_bin)]
         bounds.append(np.r_[np.nanmin(values), edges, np.nanmax(values)])
 
-    fit = learn_priors(near, features, fits_density=density is None)
+    fit = learn_priors(
+        near, features, fits_density=density is None, fits_errors=settings.completeness is None
+    )
     (of_pattern, *of_bins), (of_class, *crossed) = fit.features[::2], fit.features[1::2]
     for names, edges, learned in zip(settings.magnitudes, bounds, of_bins, strict=True):
         _store_prior(connection, (settings.left, *names), edges, learned)
@@ -128,6 +134,7 @@ def _learned(
             for own, both in zip(of_bins, crossed, strict=True)
         ],
         allows_for_missed=True,
+        variance_scale=fit.variance_scale,
     )
 
 

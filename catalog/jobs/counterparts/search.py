@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from agndb.jobs.counterparts.magnitudes import store_values, terms_of
 from agndb.jobs.counterparts.priors import find_priors
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 SECURE_P_ANY = 0.8
 _FEW_COUNTERPARTS = 100
 _MANY_MISSED = 0.02
+_ODD_SCALE = 0.1
 
 
 @dataclass(frozen=True)
@@ -45,16 +46,21 @@ def find_counterparts(warehouse: Warehouse, settings: CounterpartSettings) -> Co
         _gather_objects(connection, settings, plan)
         for prior_no, ((catalog, _), each) in enumerate(zip(settings.magnitudes, terms, strict=True), 1):
             store_values(connection, each, settings.rights.index(catalog), prior_no)
-        parameters = asdict(settings) | asdict(find_priors(connection, settings, plan))
+        priors = find_priors(connection, settings, plan)
+        parameters = asdict(settings) | asdict(priors) | {"run_id": run_id, "secure": SECURE_P_ANY}
         run_step(connection, "counterparts/weigh", parameters)
         connection.execute("reset preserve_insertion_order")
         run_step(connection, "counterparts/store", parameters)
-        _store_catalogs(connection, settings, plan, run_id)
+        _store_catalogs(connection, settings, plan, parameters)
         finish_run(connection, run_id)
         n_secure, purity, completeness, n_expected, missed, is_sampled = run_step(
-            connection, "counterparts/summary", {"left": settings.left, "secure": SECURE_P_ANY}
+            connection, "counterparts/summary", parameters
         ).fetchall()[0]
+    error_scale = math.sqrt(priors.variance_scale)
     notes = {
+        f"The counterparts' offsets are {error_scale:.2f} times what the position errors imply, so the "
+        "errors are scaled by that. They should be one sigma along each axis.": abs(error_scale - 1)
+        > _ODD_SCALE,
         f"These replace the counterparts of {settings.left} in {', '.join(earlier)}.": earlier,
         "The sample still has the earlier counterparts. Run 'agndb sample' again.": is_sampled,
         f"About {missed:.0%} of the counterparts lie beyond the radius. Give a larger one.": missed
@@ -93,14 +99,13 @@ def _gather_objects(connection: Connection, settings: CounterpartSettings, plan:
 
 
 def _store_catalogs(
-    connection: Connection, settings: CounterpartSettings, plan: SearchPlan, run_id: int
+    connection: Connection, settings: CounterpartSettings, plan: SearchPlan, shared: dict[str, Any]
 ) -> None:
     for catalog_no, right in enumerate(plan.rights):
         parameters = {
             "right": right.name,
             "n_right": right.n_sources,
             "catalog_no": catalog_no,
-            "run_id": run_id,
             "error": settings.errors_arcsec.get(right.name),
         }
-        run_step(connection, "counterparts/store_catalog", asdict(settings) | parameters)
+        run_step(connection, "counterparts/store_catalog", shared | parameters)

@@ -1,5 +1,5 @@
 -- Class each source by the catalogues that cover its ring, and by the ring's density in steps of a factor √2.
--- `missed` is the chance that its counterpart, if it has one, lies beyond the radius.
+-- A counterpart lies beyond the radius with the probability exp(-edge_chi2 / 2).
 create temporary table surroundings as
 with rings as (
     select source_no, sum(ring_density) as density, bit_or(1::bigint << catalog_no) as coverage
@@ -13,6 +13,6 @@ select
     variance,
     coalesce(density, 0) as ring_density,
     coalesce(256 * coverage + round(-2 * log2(density))::bigint, 0) as class,
-    exp(-($radius_arcsec ** 2) / (2 * (variance + $right_variance))) as missed
+    $radius_arcsec ** 2 / (variance + $right_variance) as edge_chi2
 from seekers
 left join rings using (source_no);

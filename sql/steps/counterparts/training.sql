@@ -15,9 +15,9 @@ select
     pattern,
     existence,
     sqrt(x * x + y * y) as separation,
-    (x * x + y * y) / (objects.variance + trainers.variance) as chi2,
-    exp(-chi2 / 2) / (2 * pi() * (objects.variance + trainers.variance)) as likelihood
+    objects.variance + trainers.variance as summed,
+    (x * x + y * y) / summed as chi2
 from objects
 inner join trainers using (source_no)
-where chi2 < 40 or separation < $outer_arcsec
+where chi2 < $max_chi2 or separation < $outer_arcsec
 order by object_no;

@@ -27,8 +27,8 @@ scored as materialized (
         members,
         list_position($classes::bigint[], class) as class_no,
         ($odds::double[])[class_no] as odds,
-        1 + odds * missed * $allows_for_missed::integer as none,
-        placed.variance + surroundings.variance as summed,
+        1 + odds * exp(-edge_chi2 / (2 * $variance_scale)) * $allows_for_missed::integer as none,
+        $variance_scale * (placed.variance + surroundings.variance) as summed,
         ln(odds * ($scales::double[][])[pattern_no][class_no] * existence / (2 * pi() * summed))
         - (x * x + y * y) / (2 * summed) + coalesce(ln_bias, 0) as ln_odds
     from placed
