@@ -30,8 +30,8 @@ demo: install
 	$(BIN)/agndb demo
 
 docs: install
-	$(BIN)/python docs/make_schema.py
-	$(BIN)/python docs/make_commands.py
+	$(BIN)/python tools/make_schema.py
+	$(BIN)/python tools/make_commands.py
 
 lint: install
 	$(BIN)/ruff check .

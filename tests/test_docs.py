@@ -58,5 +58,5 @@ def test_the_readme_lists_every_page():
 
 @pytest.mark.parametrize("name", ["schema", "commands"])
 def test_a_generated_page_is_current(name):
-    made = runpy.run_path(ROOT / "docs" / f"make_{name}.py")["page"]()
+    made = runpy.run_path(ROOT / "tools" / f"make_{name}.py")["page"]()
     assert made == (ROOT / "docs" / f"{name}.md").read_text("utf-8"), "Run: make docs"

@@ -40,7 +40,7 @@ def assert_whole(db, undisturbed):
     made = new.keys() - old.keys()  # Their rows are in no particular order.
     try:
         found = contents(db.path)
-    except duckdb.IOException:  # The kill tore a block.
+    except duckdb.Error:  # The kill tore a block.
         db = agndb.open(db.repair(db.path.with_name("repaired.duckdb")).path)
     else:
         is_old = found["warehouse_format"]["version"].item() == 1

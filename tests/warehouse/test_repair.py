@@ -132,7 +132,7 @@ def tear_a_checkpoint(path, log):
         kept.rename(log)
         try:
             contents(path)
-        except duckdb.IOException:
+        except duckdb.Error:
             return expected
         path.write_bytes(after)
         log.unlink()

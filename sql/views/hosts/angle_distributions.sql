@@ -2,8 +2,8 @@
 create or replace view angle_distributions as
 with binned as (
     select method, settings_run_id, population, angle, floor(degrees / 2) * 2 + 1 as bin_centre, count(*) as n_in_bin
-    from galaxy_angles
-    unpivot (degrees for angle in (phi_host, theta_host))
+    from (select *, unnest(['phi_host', 'theta_host']) as angle, unnest([phi_host, theta_host]) as degrees from galaxy_angles)
+    where degrees is not null
     group by all
 )
 

@@ -1,4 +1,4 @@
-"""Write `commands.md` from the command line's help and the API's docstrings. `make docs` runs this."""
+"""Write `docs/commands.md` from the command line's help and the API's docstrings. `make docs` runs this."""
 
 import inspect
 from collections.abc import Iterator
@@ -61,4 +61,4 @@ def page() -> str:
 
 
 if __name__ == "__main__":
-    Path(__file__).with_name("commands.md").write_text(page(), encoding="utf-8")
+    (Path(__file__).parents[1] / "docs/commands.md").write_text(page(), encoding="utf-8")
