@@ -2,26 +2,48 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from agndb.errors import AgndbError
 
+_OPEN_FILES = Path("/proc/self/fd")
+
 
 @contextmanager
-def whole_file(path: Path, *, overwrite: bool) -> Iterator[Path]:
-    """Yield a path to write to, which becomes `path` only if the block succeeds."""
+def whole_file(path: Path, *, overwrite: bool, nameless: bool = False) -> Iterator[Path]:
+    """Yield a path to write to, which becomes `path` only if the block succeeds.
+
+    A `nameless` file leaves nothing behind even if the process is killed. Its path has no suffix, and may
+    be an empty file already, which the block must fill and not replace.
+    """
     if path.exists() and not overwrite:
         raise AgndbError(f"{path} exists. Give --overwrite to replace it.")
-    partial = path.with_name(f".{os.getpid()}.part.{path.name}")
+    # Where a file cannot be nameless, it is at least in plain sight.
+    partial = path.with_name(
+        f"{path.name}.{os.getpid()}.part" if nameless else f".{os.getpid()}.part.{path.name}"
+    )
     try:
-        try:
-            yield partial
+        with ExitStack() as ending:
+            ending.callback(partial.unlink, missing_ok=True)
+            if nameless and (descriptor := _open_nameless(path.parent)) is not None:
+                ending.callback(os.close, descriptor)
+                yield _OPEN_FILES / str(descriptor)
+                ending.callback(os.close, open_files := os.open(_OPEN_FILES, os.O_RDONLY))
+                os.link(str(descriptor), partial, src_dir_fd=open_files)
+            else:
+                yield partial
             partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
     except OSError as error:
         raise AgndbError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def _open_nameless(folder: Path) -> int | None:
+    """Linux has such files, on most local file systems."""
+    if hasattr(os, "O_TMPFILE") and _OPEN_FILES.is_dir():
+        with suppress(OSError):
+            return os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666)
+    return None
 
 
 @contextmanager

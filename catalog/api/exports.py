@@ -13,18 +13,28 @@ if TYPE_CHECKING:
 
 
 class Exports(DatabaseBase):
-    def export(self, relation: str, path: str | os.PathLike[str], *, overwrite: bool = False) -> int:
+    def export(
+        self,
+        relation: str,
+        path: str | os.PathLike[str],
+        *,
+        caption: str | None = None,
+        overwrite: bool = False,
+    ) -> int:
         """Write rows to a file, with their units and descriptions, and return how many there were.
 
         Args:
             relation: The name of a table or view, or a query.
             path: Its suffix names the format: .csv, .ecsv, .fits, .vot, .parquet, .tex, or .mrt for the
                 journals' machine-readable table.
+            caption: The table's caption, or its description in the formats that have no caption.
             overwrite: Replace that file if it exists.
         """
         from agndb.exports.files import export_rows
 
-        return export_rows(self._warehouse, relation, Path(path).expanduser(), overwrite=overwrite)
+        return export_rows(
+            self._warehouse, relation, Path(path).expanduser(), caption=caption, overwrite=overwrite
+        )
 
     def draws(
         self,

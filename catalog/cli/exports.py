@@ -9,6 +9,7 @@ from agndb.cli.app import app, database
 from agndb.progress import say
 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
+_ROWS_PER_PAGE = 40
 _FORMATS = (
     "Ends in .csv, .ecsv, .fits, .vot, .parquet, .tex, or .mrt for the journals' machine-readable table."
 )
@@ -19,11 +20,18 @@ def export(
     context: typer.Context,
     relation: Annotated[str, typer.Argument(help="A table or view, such as sed_results; or a query.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help=_FORMATS)],
+    caption: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The table's caption or description, as plain text.")
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Write a table, view or query to a file, with its units and descriptions."""
-    n_rows = database(context).export(relation, output, overwrite=overwrite)
+    n_rows = database(context).export(relation, output, caption=caption, overwrite=overwrite)
     say(f"Wrote {n_rows:,} row{'s' * (n_rows != 1)} to {output}.")
+    if output.suffix.lower() == ".tex" and n_rows > _ROWS_PER_PAGE:
+        say(
+            f"A page holds about {_ROWS_PER_PAGE}. Print the first few, and send the journal all as .mrt."
+        )
 
 
 @app.command()

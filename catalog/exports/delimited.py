@@ -1,7 +1,9 @@
 """CSV, for spreadsheets; and ECSV, which has types, units and descriptions, for astropy and TOPCAT."""
 
 import io
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -29,11 +31,9 @@ def write_csv(table: DescribedTable, path: Path) -> None:
 
 
 def write_ecsv(table: DescribedTable, path: Path) -> None:
-    from agndb.exports.heading import empty_astropy_table
-
-    with spooled(table, path.parent) as spool, path.open("wb") as file:
+    with spooled(table, path) as spool, path.open("wb") as file:
         heading = io.StringIO()
-        empty_astropy_table(table, spool.schema).write(heading, format="ascii.ecsv")
+        _empty_astropy_table(table, spool.schema).write(heading, format="ascii.ecsv")
         # The names are quoted like any text, for a line that begins with # is a comment.
         file.writelines(f"{line}\n".encode() for line in _comments(heading.getvalue()))
         options = {"separator": " ", "quote_style": "non_numeric", "null_value": '""'}
@@ -44,6 +44,23 @@ def write_ecsv(table: DescribedTable, path: Path) -> None:
                 pl.selectors.string().str.replace_many(_LINE_BREAKS),
             )
             spelt.write_csv(file, include_header=False, **options)  # type: ignore[call-overload]
+
+
+def _empty_astropy_table(table: DescribedTable, schema: Mapping[str, pl.DataType]) -> Any:
+    from astropy.table import Column, Table
+
+    from agndb.exports.units import parsed_unit
+
+    columns = [
+        Column(
+            name=column.name,
+            dtype="U1" if kind == pl.String else pl.Series(dtype=kind).to_numpy().dtype,
+            description=column.description or None,
+            unit=column.unit and parsed_unit(column.unit),
+        )
+        for column, kind in zip(table.columns, schema.values(), strict=True)
+    ]
+    return Table(columns, meta={"name": table.name, "description": table.description})
 
 
 def _comments(heading: str) -> list[str]:

@@ -8,6 +8,8 @@ from typing import Self
 import polars as pl
 import pyarrow as pa
 
+LOGARITHM = re.compile(r"(?:dex|log10)\((.+)\)")
+"""The unit of a logarithm, with that of its argument."""
 _UNIT = re.compile(r"\s*\[([^\]]+)\]$")
 
 

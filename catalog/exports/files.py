@@ -1,16 +1,18 @@
 """Choosing a format by a file's suffix, and writing the whole file or none."""
 
 import importlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 
 from agndb.errors import AgndbError
-from agndb.exports.reading import read_query, read_relation, relation_name
+from agndb.exports.described import DescribedTable
+from agndb.exports.reading import Values, read_query, read_relation, relation_name
 from agndb.exports.table2 import read_table2
 from agndb.files import whole_file
 from agndb.warehouse import Warehouse
@@ -25,6 +27,13 @@ WRITERS = {
     ".mrt": "mrt.write_mrt",
 }
 """`module.function` in this package, so that astropy is imported only where it is needed."""
+_VALUES: dict[str, Values] = {"parquet": "typed", "latex": "printed"}
+_FOR_JOURNALS = ("latex", "mrt")
+
+
+def writer_of(suffix: str) -> Callable[[DescribedTable, Path], None]:
+    module, _, function = WRITERS[suffix].partition(".")
+    return getattr(importlib.import_module(f"agndb.exports.{module}"), function)
 
 
 def exported_file(
@@ -34,10 +43,12 @@ def exported_file(
         raise AgndbError(f"{path} is the warehouse itself. Give another name.")
     if path.suffix.lower() not in suffixes:
         raise AgndbError(f"{path} has no known format. End its name with {', '.join(suffixes)}.")
-    return whole_file(path, overwrite=overwrite)
+    return whole_file(path, overwrite=overwrite, nameless=path.suffix.lower() != ".json")
 
 
-def export_rows(warehouse: Warehouse, relation: str, path: Path, *, overwrite: bool) -> int:
+def export_rows(
+    warehouse: Warehouse, relation: str, path: Path, *, caption: str | None, overwrite: bool
+) -> int:
     """Returns the number of rows."""
     n_rows = 0
 
@@ -51,19 +62,22 @@ def export_rows(warehouse: Warehouse, relation: str, path: Path, *, overwrite: b
             raise duckdb.Error(str(error)) from error
 
     with exported_file(warehouse, path, WRITERS, overwrite=overwrite) as partial:
-        module, _, function = WRITERS[path.suffix.lower()].partition(".")
-        write = getattr(importlib.import_module(f"agndb.exports.{module}"), function)
-        keep_types = module == "parquet"
+        write = writer_of(path.suffix.lower())
+        module = write.__module__.rpartition(".")[2]
+        values = _VALUES.get(module, "plain")
         try:
             with warehouse.reading() as connection:
                 if (name := relation_name(connection, relation)) is None:
-                    table = read_query(connection, relation, keep_types=keep_types)
+                    table = read_query(connection, relation, values=values)
+                    if module in _FOR_JOURNALS:
+                        caption = caption or f"Results from agndb {version('agndb')}."
                 elif name == "table2" and module == "mrt":
                     table = read_table2(connection)
                 else:
-                    table = read_relation(connection, name, keep_types=keep_types)
-                batches = pa.RecordBatchReader.from_batches(table.batches.schema, counted(table.batches))
-                write(replace(table, batches=batches), partial)
+                    table = read_relation(connection, name, values=values)
+                with table.batches:  # Left open, it would hold the warehouse while an error is kept.
+                    batches = pa.RecordBatchReader.from_batches(table.batches.schema, counted(table.batches))
+                    write(replace(table, batches=batches, description=caption or table.description), partial)
         except duckdb.Error as error:
             raise AgndbError(f"Nothing was written to {path}: {error}") from error
     return n_rows

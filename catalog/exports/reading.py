@@ -1,5 +1,7 @@
 """Opening a relation or a query as a described stream of rows."""
 
+from typing import Literal
+
 import duckdb
 from duckdb import DuckDBPyConnection as Connection
 from duckdb.sqltypes import DuckDBPyType
@@ -8,13 +10,17 @@ from agndb.errors import AgndbError, nearest_names
 from agndb.exports.described import Column, DescribedTable
 from agndb.exports.lineage import Lineage
 
+Values = Literal["typed", "plain", "printed"]
+"""With their own types; as numbers, booleans or text; or those, with lists of words spelt out."""
+
 ROWS_PER_BATCH = 1 << 16
 _WHOLE = {f"{sign}{size}" for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint")}
 _PLAIN = {*_WHOLE, "hugeint", "boolean", "float", "double", "varchar"}
 _NESTED = {"list", "array", "struct", "map", "union"}
 _RELATIONS = """
     select table_name, comment from duckdb_tables() where not internal and schema_name in ('main', 'internal')
-    union all select view_name, comment from duckdb_views() where not internal and schema_name in ('main', 'internal')
+    union all
+    select view_name, comment from duckdb_views() where not internal and schema_name in ('main', 'internal')
 """
 _COMMENTS = """
     select lower(table_name), map(list(lower(column_name)), list(coalesce(comment, '')))
@@ -31,40 +37,44 @@ def relation_name(connection: Connection, text: str) -> str | None:
 
 
 def read_relation(
-    connection: Connection, name: str, query: str | None = None, *, keep_types: bool = False
+    connection: Connection, name: str, query: str | None = None, *, values: Values = "plain"
 ) -> DescribedTable:
     """The relation; or the rows of `query`, which has the same columns."""
     description = dict(connection.execute(_RELATIONS).fetchall())[name] or ""
     whole = f"from {_quoted(name)}"
-    return _read(connection, name, description, query or whole, Lineage.of(connection, whole), keep_types)
+    return _read(connection, name, description, query or whole, whole, values)
 
 
-def read_query(connection: Connection, query: str, *, keep_types: bool = False) -> DescribedTable:
+def read_query(connection: Connection, query: str, *, values: Values = "plain") -> DescribedTable:
     kinds = [statement.type.name for statement in duckdb.extract_statements(query)]
     # A pivot that has to look for its columns is several statements in one.
     is_pivot = kinds == ["MULTI"] and query.split()[0].lower() in ("pivot", "with", "select", "from")
     if not is_pivot and (kinds[-1:] != ["SELECT"] or not set(kinds) <= {"SELECT", "SET"}):
         raise AgndbError("Only a table, a view or a SELECT can be exported. Run other SQL with 'agndb sql'.")
     description = f"The rows of: {' '.join(query.split())}"
-    return _read(connection, "query", description, query, Lineage.of(connection, query), keep_types)
+    return _read(connection, "query", description, query, query, values)
 
 
 def _read(
-    connection: Connection, name: str, description: str, query: str, lineage: Lineage, keep_types: bool
+    connection: Connection, name: str, description: str, query: str, traced: str, values: Values
 ) -> DescribedTable:
-    comments = dict(connection.execute(_COMMENTS).fetchall())
     rows = connection.sql(query).project("*")  # This numbers any repeated names.
-    columns = [Column.from_comment(each, lineage.comment_of(each, comments)) for each in rows.columns]
-    if not keep_types:
-        rows = rows.project(", ".join(map(_plain, rows.columns, rows.types)))
+    lineage = Lineage(traced, dict(connection.execute(_COMMENTS).fetchall()))
+    columns = [Column.from_comment(each, lineage.comment_of(each)) for each in rows.columns]
+    if values != "typed":
+        rows = rows.project(
+            ", ".join(_plain(*each, values) for each in zip(rows.columns, rows.types, strict=True))
+        )
     return DescribedTable(name, description, columns, rows.to_arrow_reader(batch_size=ROWS_PER_BATCH))
 
 
-def _plain(name: str, kind: DuckDBPyType) -> str:
+def _plain(name: str, kind: DuckDBPyType, values: Values) -> str:
     """The column as numbers, booleans or text, which every format can hold."""
     column = _quoted(name)
     if kind.id in _PLAIN or (kind.id == "decimal" and str(kind).endswith(",0)")):
         return column
+    if values == "printed" and str(kind) == "VARCHAR[]":
+        return f"nullif(array_to_string({column}, ', '), '') as {column}"
     if kind.id in _NESTED:
         return f"to_json({column})::varchar as {column}"
     return f"{column}::{'double' if kind.id == 'decimal' else 'varchar'} as {column}"

@@ -34,12 +34,12 @@ def fits_int64(values: pl.Series) -> bool:
 
 
 @contextmanager
-def spooled(table: DescribedTable, folder: Path) -> Iterator[Spool]:
-    """The rows wait in a nameless file, so that the query runs once and memory stays flat."""
+def spooled(table: DescribedTable, output: Path) -> Iterator[Spool]:
+    """The rows wait in a nameless file beside the output, so the query runs once and memory stays flat."""
     empty = pl.DataFrame(table.batches.schema.empty_table())
     schema = {values.name: pl.Int64() if is_whole(values) else values.dtype for values in empty}
     n_rows, n_bytes, with_nulls = 0, dict.fromkeys(schema, 1), set()
-    with tempfile.TemporaryFile(dir=folder) as file:
+    with tempfile.TemporaryFile(dir=output.resolve().parent) as file:
         with pa.ipc.new_stream(file, table.batches.schema) as writer:
             for batch in table.batches:
                 writer.write_batch(batch)

@@ -20,8 +20,10 @@ def changed(values: pl.Series, change: Callable[[str], str]) -> pl.Series:
     return values.replace(changes) if changes else values
 
 
-def write_rows(file: BinaryIO, cells: pl.DataFrame, opening: str, between: str, closing: str) -> None:
-    """A line for each row, in which NULL is an empty cell."""
-    joined = pl.concat_str(pl.all().cast(pl.String).fill_null(""), separator=between)
+def write_rows(
+    file: BinaryIO, cells: pl.DataFrame, opening: str, between: str, closing: str, null: str = ""
+) -> None:
+    """A line for each row."""
+    joined = pl.concat_str(pl.all().cast(pl.String).fill_null(null), separator=between)
     lines = cells.select(pl.concat_str(pl.lit(opening), joined, pl.lit(closing)))
     lines.write_csv(file, include_header=False, quote_style="never")

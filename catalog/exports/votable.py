@@ -5,9 +5,9 @@ from pathlib import Path
 import polars as pl
 
 from agndb.exports.described import Column, DescribedTable
-from agndb.exports.heading import spelt_unit
 from agndb.exports.spool import spooled
 from agndb.exports.text import CONTROLS, write_rows
+from agndb.exports.units import spelt_unit
 
 _ESCAPES = CONTROLS | {each: f"&#{ord(each)};" for each in '&<>"\t\n\r'}
 _ESCAPES |= {"\ufffe": "\\ufffe", "\uffff": "\\uffff"}  # XML forbids these too.
@@ -24,7 +24,7 @@ _CLOSING = b"</TABLEDATA></DATA>\n</TABLE>\n</RESOURCE>\n</VOTABLE>\n"
 
 
 def write_votable(table: DescribedTable, path: Path) -> None:
-    with spooled(table, path.parent) as spool, path.open("wb") as file:
+    with spooled(table, path) as spool, path.open("wb") as file:
         opening = _OPENING.format(
             name=_escaped(table.name),
             n_rows=spool.n_rows,

@@ -1,8 +1,15 @@
 """Every format, read back by another program than the one that wrote it."""
 
+import contextlib
 import csv
 import json
+import os
+import subprocess
+import sys
+import time
 import warnings
+from dataclasses import replace
+from pathlib import Path
 
 import fitsio
 import numpy as np
@@ -101,7 +108,8 @@ def test_an_empty_view_and_every_kind_of_value_are_written(db, tmp_path, suffix)
     db.export(query, path := tmp_path / f"kinds{suffix}")
     found = columns_of(path)
     assert len(found) == 10
-    assert (found["decimal"], str(found["day"][0]), found["nothing"]) == ([1.25], "2020-01-02", [None])
+    assert (found["decimal"], str(found["day"][0])) == ([1.25], "2020-01-02")
+    assert found["nothing"] == [r"\ldots" if suffix == ".tex" else None]
     assert suffix in (".parquet", ".tex") or json.loads(found["list"][0]) == [1, 2]
 
 
@@ -155,12 +163,12 @@ def test_text_in_a_csv_file_is_no_formula(db, tmp_path):
 def test_text_in_a_latex_table_is_no_command(db, tmp_path):
     db.export(r"select '[\input{x} 5% & $_^^5c--' as a_b, * from awkward", path := tmp_path / "a.tex")
     lines = path.read_text().splitlines()
-    assert lines[4] == r"a\_b & id & objid & huge & flux [erg/s/cm2] & flag \\"
-    assert lines[6] == (
+    assert lines[6] == r"a\_b & id & objid & huge & flux [erg/s/cm$^{2}$] & flag \\"
+    assert lines[8] == (
         r"{[}\textbackslash{}input\{x\} 5\% \& \$\_\textasciicircum{}\textasciicircum{}5c-{}-{} & "
-        r"007 & 1237663784734294017 & 9999999999999999999 & 1e-17 & true \\"
+        r"007 & 1237663784734294017 & 9999999999999999999 & $1.00 \times 10^{-17}$ & yes \\"
     )
-    assert r"\input" not in lines[1]
+    assert "select" not in path.read_text()
     assert lines[-2] == r"\textit{flux}: Flux \textless{}0.5 keV, 5\% \& more."
 
 
@@ -179,6 +187,19 @@ def test_text_in_a_latex_table_is_no_command(db, tmp_path):
         ("select columns('^log_mass$'), count(*) from sed_samples group by all", ["dex(solMass)", None]),
         ("select ra from sources union all select ebv from sed_samples", [None]),
         ("select ra from sources union all select ra from spectra", ["deg"]),
+        ("select ra from (select ra from sources union select ebv from sed_samples)", [None]),
+        ("select ra from sources union by name select ebv from sed_samples", ["deg", "mag"]),
+        ("select radians(ra) ra, dec d from sources", [None, "deg"]),
+        ("select ra: radians(ra), dec from sources", [None, "deg"]),
+        ("select a - ra as x, -dec as y from (select 1 a, * from sources)", [None, None]),
+        ("with t (ra, x) as (select 1, dec from sources) select ra from t", [None]),
+        ("select ra, dec from (select * rename (ra as dec, dec as ra) from sources)", [None, None]),
+        ("select coalesce(null, columns('^ra$'), 0) from sources", [None]),
+        ("select t.ra from (select ra / 15 as ra from sources) t", [None]),
+        ("select s.ra from (select s.ra / 15 as ra from sources s) s", [None]),
+        ('select \'é\' as a, -- ra as\n "RA" as "it\'s" from sources order by abs(ra)', [None, "deg"]),
+        ("select ra, ebv from sources join sed_samples using (source_id) where ra > 1", ["deg", "mag"]),
+        ("from sources select ra", ["deg"]),
         ("pivot (select 'a' as k, 1 as v) on k using sum(v)", [None]),
     ],
 )
@@ -194,6 +215,61 @@ def test_a_query_that_fails_midway_leaves_the_earlier_file(db, tmp_path, suffix)
     with pytest.raises(AgndbError, match=r"Nothing was written.*too far"):
         db.export(query, path, overwrite=True)
     assert [(each, each.read_text()) for each in tmp_path.iterdir()] == [(path, "mine")]
+
+
+@pytest.mark.skipif(not hasattr(os, "O_TMPFILE"), reason="needs Linux's nameless files")
+def test_a_killed_export_leaves_nothing(db, tmp_path):
+    command = [Path(sys.executable).with_name("agndb"), "--db", db.path, "export", "from range(1e11::bigint)"]
+    with subprocess.Popen([*command, "-o", tmp_path / "a.csv"]) as export:
+        try:
+            while not _has_written(export.pid, tmp_path):
+                assert export.poll() is None
+                time.sleep(0.01)
+        finally:
+            export.kill()
+    assert not list(tmp_path.iterdir())
+
+
+def _has_written(pid, folder):
+    with contextlib.suppress(OSError):  # Its files come and go.
+        files = Path(f"/proc/{pid}/fd").iterdir()
+        return any(each.resolve().parent == folder and each.stat().st_size for each in files)
+
+
+def test_an_export_needs_no_nameless_files(db, tmp_path, monkeypatch):
+    monkeypatch.setattr("agndb.files._OPEN_FILES", tmp_path / "absent")
+    db.export("awkward", path := tmp_path / "a[1].fits")
+    assert list(tmp_path.iterdir()) == [path]
+    assert len(read(path)) == 3
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_users_odd_units_are_kept_as_text(db, tmp_path, suffix):
+    odd = [
+        "dex",
+        "log10(furlong/fortnight)",
+        "mag(AB)",
+        "M☉ per 'beam'",
+        "dex(",
+        "1e999",
+        "-1",
+        "%",
+        "x" * 90,
+    ]
+    db.sql(f"create or replace table odd as select {', '.join(f'1.5::double c{n}' for n in range(len(odd)))}")
+    meaning = "A long λ, it''s " * 9
+    for number, unit in enumerate(each.replace("'", "''") for each in odd):
+        db.sql(f"comment on column odd.c{number} is '{meaning}[{unit}]'")
+    db.export("odd", path := tmp_path / f"a{suffix}")
+    assert list(columns_of(path).values()) == [[1.5]] * len(odd)
+    assert suffix in (".csv", ".parquet") or b"furlong/fortnight" in path.read_bytes()
+
+
+def test_a_refused_export_lets_go_of_the_warehouse(db, tmp_path):
+    with pytest.raises(AgndbError, match="999 columns") as refusal:  # A notebook keeps errors too.
+        db.export(f"select {'1, ' * 1000} from range(200000)", tmp_path / "a.fits")
+    with replace(db._warehouse, patience_seconds=0).writing():
+        assert refusal.value
 
 
 def test_an_export_never_changes_the_warehouse(db, tmp_path):
