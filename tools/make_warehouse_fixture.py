@@ -23,7 +23,7 @@ from agndb.fitting.templates.sets import BUILTIN, locate
 from agndb.ingest.bands import PAPER_BANDS
 from agndb.warehouse import Warehouse
 
-FIXTURE = Path(__file__).parents[1] / "tests/warehouse/released" / f"format-{len(sql.migrations())}.duckdb.xz"
+FIXTURE = Path(__file__).parents[1] / "tests/warehouse/released" / f"format-{sql.format_version()}.duckdb.xz"
 THINNING = """
     delete from sed_job_chains where walker > 1 or step > 5;
     delete from population_run_draws where draw >= 20;
@@ -48,11 +48,13 @@ def fill(db: agndb.Database, folder: Path) -> None:
     db.ingest_table(table, "simulated")
     db.ingest_table(table.select("id", "ra", "dec"), "deep")
     db.match("simulated", "deep", 1.0)
+    db.counterparts("simulated", "deep", 2.0, errors_arcsec={"simulated": 0.5, "deep": 0.1}, area_deg2=1.0)
     db.sample(parent="simulated", neighbours="deep")
     db.ingest_spectra(folder / "spectra", redshifts=spectra[:1].select("spectrum_id", mw_ebv=0.03))
-    options = {"templates": BUILTIN, "draws": 20}
+    options = {"model": "marshall", "templates": BUILTIN, "draws": 20}
     db.fit_sed(sources=sources["id"][1], engine="emcee", emcee_steps=50, **options)
     db.fit_sed(**options)
+    db.fit_sed(name="panchromatic", xrays=True, draws=20)
     db.fit_spectra(templates=BUILTIN)
     db.measure()
     db.compare_lines()
@@ -66,9 +68,9 @@ def copy_without_paths(original: Path, copy: Path) -> None:
     with Warehouse(copy).writing() as connection:
         connection.execute(f"attach '{original}' as original (read_only)")
         tables = connection.execute(
-            "select table_name, list(column_name order by column_index), "
+            "select schema_name || '.' || table_name, list(column_name order by column_index), "
             "list(data_type order by column_index) from duckdb_columns() "
-            "semi join duckdb_tables() using (database_name, table_name) "
+            "semi join duckdb_tables() using (database_name, table_oid) "
             "where database_name = 'original' and table_name != 'warehouse_format' group by all"
         ).fetchall()
         for table, names, kinds in tables:
@@ -83,6 +85,7 @@ def copy_without_paths(original: Path, copy: Path) -> None:
                 f"insert into {table} select {', '.join(cleaned)} from original.{table}"
             ).fetchall()
             if not count:
+                print(f"{table} gets a dummy row.")
                 values = [
                     PLACEHOLDERS.get(kind, "[" * kind.count("[") + "1" + "]" * kind.count("["))
                     for kind in kinds
@@ -95,5 +98,6 @@ if __name__ == "__main__":
         folder = Path(name).resolve()
         fill(db := agndb.open(folder / "original.duckdb", progress=False), folder)
         copy_without_paths(db.path, folder / "fixture.duckdb")
+        contents = (folder / "fixture.duckdb").read_bytes()
         with FIXTURE.open("xb") as file:
-            file.write(lzma.compress((folder / "fixture.duckdb").read_bytes(), preset=9))
+            file.write(lzma.compress(contents, preset=9))
