@@ -61,7 +61,8 @@ class Runs(DatabaseBase):
     ) -> pl.DataFrame:
         """Delete the results of these runs that are neither shown nor named, and count them by run.
 
-        Each run's record in `runs` stays. A `dry_run` only counts.
+        "all" spares a set whose last run did not finish. Each run's record in `runs` stays.
+        A `dry_run` only counts.
         """
         from agndb.jobs.pruning import prune_runs
 

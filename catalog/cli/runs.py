@@ -49,7 +49,9 @@ def compare(
 def prune(
     context: typer.Context,
     runs: Annotated[list[int] | None, typer.Argument(help="The runs' numbers.")] = None,
-    every: Annotated[bool, typer.Option("--all", help="Every run.")] = False,
+    every: Annotated[
+        bool, typer.Option("--all", help="Every run, except those with other settings that are unfinished.")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
 ) -> None:
     """Delete trials and replaced results. Results that are shown or named stay."""
@@ -58,7 +60,7 @@ def prune(
     outcome = database(context).prune_runs(runs or "all", dry_run=dry_run)
     print_frame(outcome)
     if outcome.is_empty():
-        say("There is nothing to delete: these runs' results are all shown or named.")
+        say("There is nothing to delete: these runs' results are all shown, named or unfinished.")
     elif dry_run:
         say("Nothing was deleted.")
 

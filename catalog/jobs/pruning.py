@@ -26,11 +26,7 @@ def prune_runs(warehouse: Warehouse, run_ids: Sequence[int] | None, *, dry_run: 
 
 
 def _prune(connection: Connection, run_ids: Sequence[int] | None) -> pl.DataFrame:
-    connection.execute(
-        "create temporary table pruned as select run_id from runs "
-        "where $ids::integer[] is null or list_contains($ids::integer[], run_id)",
-        {"ids": run_ids},
-    )
+    connection.execute(sql.step("runs/choose_pruned"), {"run_ids": run_ids})
     before = connection.sql(_COUNTS).pl()
     _keep(connection, "kept_measurements", "measure_key", "measurement_inputs", ["fit spectra", "measure"])
     _keep(

@@ -14,9 +14,9 @@ def remove_catalog(warehouse: Warehouse, name: str, *, force: bool) -> pl.DataFr
     outbox.take_in(warehouse)
     with warehouse.writing(create=False) as connection:
         dependents = connection.sql(sql.step("runs/dependents"), params={"name": name}).pl()
-        if dependents.is_empty():  # A sample that went with one of its inputs may have left fits to remove.
+        if "deleted" not in dependents["outcome"]:  # Or it is a sample that has gone and left its fits.
             catalogs.require(connection, name)
-        elif not force:
+        if len(dependents) and not force:
             listed = "".join(f"\n  {what}, which would be {outcome}" for what, outcome in dependents.rows())
             raise AgndbError(
                 f"Nothing was removed, because these depend on {name}:{listed}\n"

@@ -34,11 +34,7 @@ def list_runs(connection: Connection) -> pl.DataFrame:
 
 
 def list_sets(connection: Connection) -> pl.DataFrame:
-    """Sets that pruning has emptied are left out."""
-    found = connection.sql(
-        "select last_run_id as run_id, command, subject, name, is_shown, n_results from result_sets "
-        "where n_results > 0 or is_shown or name is not null order by command, subject, settings_run_id"
-    ).pl()
+    found = connection.sql(sql.step("runs/list_sets")).pl()
     arguments = arguments_of_runs(connection)
     described = [shlex.join(arguments[run_id]) for run_id in found["run_id"]]
     return found.with_columns(arguments=pl.Series(described, dtype=pl.String))

@@ -6,7 +6,7 @@ with sample_fits as (
 dependents as (
     select
         1 as position,
-        format('{:,} SED fits', n_results) || coalesce(' named ' || name, ' of run ' || last_run_id) as dependent,
+        format('the SED fits {} ({:,})', coalesce('named ' || name, 'of run ' || last_run_id), n_results) as dependent,
         'deleted' as outcome
     from result_sets
     where command = 'fit sed' and subject = $name and n_results > 0
@@ -19,7 +19,7 @@ dependents as (
     union all
     select distinct 4, 'the sample', 'deleted' from sample_inputs where catalog = $name
     union all
-    select 5, format('{:,} SED fits of the sample', n), 'hidden until the sample is made again'
+    select 5, format('the sample''s SED fits ({:,})', n), 'hidden until the sample is made again'
     from sample_fits
     where n > 0 and $name in (select catalog from sample_inputs)
     union all
