@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import polars as pl
 from duckdb import DuckDBPyConnection as Connection
@@ -12,6 +13,32 @@ from agndb.warehouse.results import DECOMPOSITIONS, MEASUREMENTS, SED
 from agndb.warehouse.runs import require_runs
 
 _COUNTS = "select run_id, command, n_results from run_summaries where run_id in (from pruned) order by run_id"
+
+
+class _Derived(NamedTuple):
+    """Results that are made from other results, and are kept for as long as those are."""
+
+    kept: str
+    """The temporary table for the keys to keep."""
+    stored: str
+    view: str
+    key: str
+    commands: tuple[str, ...]
+    """Those whose sets decide what the view shows."""
+
+
+_DERIVED = (
+    _Derived(
+        "kept_measurements", "measured_hosts", "measurement_inputs", "measure_key", ("fit spectra", "measure")
+    ),
+    _Derived(
+        "kept_populations",
+        "population_run_fits",
+        "population_fits",
+        "(run_id, settings_run_id, population)",
+        ("fit sed", "fit spectra"),
+    ),
+)
 
 
 def prune_runs(warehouse: Warehouse, run_ids: Sequence[int] | None, *, dry_run: bool) -> pl.DataFrame:
@@ -28,14 +55,8 @@ def prune_runs(warehouse: Warehouse, run_ids: Sequence[int] | None, *, dry_run: 
 def _prune(connection: Connection, run_ids: Sequence[int] | None) -> pl.DataFrame:
     connection.execute(sql.step("runs/choose_pruned"), {"run_ids": run_ids})
     before = connection.sql(_COUNTS).pl()
-    _keep(connection, "kept_measurements", "measure_key", "measurement_inputs", ["fit spectra", "measure"])
-    _keep(
-        connection,
-        "kept_populations",
-        "(run_id, settings_run_id, population)",
-        "population_fits",
-        ["fit sed", "fit spectra"],
-    )
+    for derived in _DERIVED:
+        _collect_kept(connection, derived)
     connection.execute(sql.step("runs/prune"))
     for kind, requests in (SED, "sed_requests"), (DECOMPOSITIONS, "decomposition_requests"):
         kind.delete(
@@ -55,11 +76,14 @@ def _prune(connection: Connection, run_ids: Sequence[int] | None) -> pl.DataFram
     return outcome
 
 
-def _keep(connection: Connection, table: str, key: str, view: str, commands: list[str]) -> None:
-    """Collect the keys that a view shows under any choice among these commands' shown and named sets."""
-    connection.execute(f"create temporary table {table} as select {key} as key from {view} limit 0")
+def _collect_kept(connection: Connection, derived: _Derived) -> None:
+    """Collect the keys that a view shows under any choice among the shown and named sets."""
+    keys = f"select {derived.key} as key from {derived.view}"
+    connection.execute(f"create temporary table {derived.kept} as {keys} limit 0")
+    if not connection.execute(f"from {derived.stored} where run_id in (from pruned) limit 1").fetchall():
+        return
     named = "select distinct name from stored_sets where command = ? and name is not null"
-    choices = [[(), *connection.execute(named, [command]).fetchall()] for command in commands]
+    choices = [[(), *connection.execute(named, [command]).fetchall()] for command in derived.commands]
     for choice in itertools.product(*choices):
         sets.look_at(connection, [sets.SHOWN, *itertools.chain(*choice)])
-        connection.execute(f"insert into {table} select {key} from {view}")
+        connection.execute(f"insert into {derived.kept} {keys}")
