@@ -17,6 +17,9 @@ dependents as (
     select 3, 'the match of ' || left_catalog || ' to ' || right_catalog, 'deleted'
     from cross_matches where $name in (left_catalog, right_catalog)
     union all
+    select distinct 3, 'the counterparts of ' || left_catalog, 'deleted'
+    from counterpart_catalogs where $name in (left_catalog, right_catalog)
+    union all
     select distinct 4, 'the sample', 'deleted' from sample_inputs where catalog = $name
     union all
     select 5, format('the sample''s SED fits ({:,})', n), 'hidden until the sample is made again'
