@@ -67,6 +67,6 @@ def test_a_joint_fit_follows_its_spectrum(db):
     db.ingest_spectra(redshifts=db.sql("select spectrum_id, 0.3 as mw_ebv from spectra"))
     db.fit_spectra()
     assert db.sql("select status from sed_results order by source_id")["status"].to_list() == ["stale", "ok"]
-    assert "agndb fit sed --joint toy" in db.status()["next_command"]
+    assert "agndb fit sed toy --model marshall --joint" in db.status()["next_command"]
     db.fit_sed("toy", model="marshall", joint=True)
     assert db.sql("select count(*) from sed_jobs").item() == 3

@@ -104,13 +104,13 @@ def test_decompositions_and_measurements_are_compared_and_pruned(db, empty_wareh
 
 
 def test_fewer_draws_are_the_first_of_the_same_and_change_no_summary(fitted):
-    fitted.fit_sed("toy")
+    fitted.fit_sed("toy", model="marshall")
     summaries, preferred = (
         fitted.sql(SED_RESULTS[0]),
         "from sed_samples semi join sed_results using (source_id, family)",
     )
     draws = fitted.sql(f"{preferred} where draw < 50 order by source_id, draw")
-    fitted.fit_sed("toy", draws=50, draws_of="preferred")
+    fitted.fit_sed("toy", model="marshall", draws=50, draws_of="preferred")
     assert_frame_equal(fitted.sql(SED_RESULTS[0]), summaries)
     assert_frame_equal(fitted.sql("from sed_samples order by source_id, draw"), draws)
     counts = "select (select max(n) from ebv_distributions), max(n) from population_masses"
