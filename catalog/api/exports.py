@@ -65,5 +65,5 @@ class Exports(DatabaseBase):
             with exported_file(
                 self._warehouse, Path(path).expanduser(), SUFFIXES, overwrite=overwrite
             ) as file:
-                write_draws(draws, file)
+                write_draws(draws, file, Path(path).suffix)
         return draws

@@ -33,8 +33,8 @@ def read_draws(
     return {name: steps[name].to_numpy().astype(float).reshape(n_walkers, -1) for name in names}
 
 
-def write_draws(draws: dict[str, Floats], path: Path) -> None:
-    if path.suffix.lower() == ".json":
+def write_draws(draws: dict[str, Floats], path: Path, suffix: str) -> None:
+    if suffix.lower() == ".json":
         posterior = {name: values.tolist() for name, values in draws.items()}
         path.write_text(json.dumps({"posterior": posterior}), encoding="utf-8")
     else:

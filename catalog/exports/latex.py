@@ -28,6 +28,7 @@ _SIGNS = {
     **{"−": "$-$", "☉": r"$_\odot$", "⊙": r"$_\odot$", "≥": r"$\geq$", "≤": r"$\leq$", "≈": r"$\approx$"},
     **{"′": "$'$", "″": "$''$", "–": "--", "—": "---", "’": "'", "“": "``", "”": "''"},
 }
+_SPECIAL = re.compile("|".join(map(re.escape, _ESCAPES)) + r"|[^ -~¡-ÿ]|[µÐÞðþ«»]")
 _CAPITALS_IN_TEX = ("Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega")
 _UNIT_SPELLINGS = {
     r"\b1e([-+]?\d+)": r"$10^{\1}$",
@@ -53,6 +54,7 @@ _SYMBOLS = {
     "log_mass_host": r"$\log M_\star$",
     "log_mass_bh": r"$\log M_\mathrm{BH}$",
     "log_sfr": r"$\log \mathrm{SFR}$",
+    "log_l": r"$\log L$",
     "log_l_bol": r"$\log L_\mathrm{bol}$",
     "log_l_ir": r"$\log L_\mathrm{IR}$",
     "log_l6um": r"$\log L_{6\,\mu\mathrm{m}}$",
@@ -65,6 +67,7 @@ _SYMBOLS = {
     "fwhm_hbeta_km_s": r"FWHM(H$\beta$)",
     "fwhm_mgii_km_s": r"FWHM(Mg\,\textsc{ii})",
     "fwhm_civ_km_s": r"FWHM(C\,\textsc{iv})",
+    "equivalent_width_aa": "EW",
     "sigma_km_s": r"$\sigma_\star$",
     "dn4000": r"$D_\mathrm{n}4000$",
     "flags": "Flags",
@@ -119,11 +122,12 @@ def _words(values: pl.Series) -> pl.Series:
     if values.dtype.is_numeric():
         text = values.cast(pl.String)
         return text.str.replace("-", "$-$", literal=True) if (values < 0).any() else text
-    return changed(values.str.replace_many(_ESCAPES), _spelt_signs)
+    is_special = values.str.contains(r"[^A-Za-z0-9 .,:+-]|--").any()
+    return changed(values, _escaped) if is_special else values
 
 
 def _label(measurement: Measurement) -> str:
-    return _SYMBOLS.get(measurement.name) or _escaped(measurement.name)
+    return _SYMBOLS.get(measurement.name.removesuffix("_p50")) or _escaped(measurement.name)
 
 
 def _heading(measurement: Measurement) -> str:
@@ -149,12 +153,8 @@ def _note(measurement: Measurement) -> str | None:
 
 
 def _escaped(text: str) -> str:
-    return _spelt_signs(pl.Series([text]).str.replace_many(_ESCAPES).item())
-
-
-def _spelt_signs(text: str) -> str:
     """pdfLaTeX knows the letters of Western Europe, and stops at most other characters."""
-    return text if text.isascii() else re.sub(r"[^ -~¡-ÿ]|[µÐÞðþ«»]", lambda found: _sign(found[0]), text)
+    return _SPECIAL.sub(lambda found: _ESCAPES.get(found[0]) or _sign(found[0]), text)
 
 
 def _sign(character: str) -> str:

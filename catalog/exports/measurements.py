@@ -48,7 +48,7 @@ def grouped(columns: list[Column], schema: pl.Schema) -> list[Measurement]:
         flagged = next((parts[each] for each in (f"{name}_flux", f"log_{name}") if each in parts), None)
         if "is_limit" in found and flagged is not None:
             flagged["is_limit"] = found.pop("is_limit")
-    measurement_of = {}
+    measurement_of: dict[str, Measurement] = {}
     for name, found in parts.items():
         if "p50" in found:
             found["value"] = found.pop("p50")
@@ -79,20 +79,24 @@ class Printer:
         """Null where there is neither a value nor a limit."""
         of = self._measurement
         value, err, p16, p84, limit = (
-            column and _finite(rows[column.name]) for column in (of.value, of.err, of.p16, of.p84, of.limit)
+            _finite(rows[each.name]) if each else None
+            for each in (of.value, of.err, of.p16, of.p84, of.limit)
         )
-        options = []
+        options: list[pl.Series | pl.Expr] = []
         if value is not None:
             if of.is_limit:
-                options.append(pl.when(rows[of.is_limit.name]).then("$<" + self._rounded(value) + "$"))
+                options.append(pl.when(rows[of.is_limit.name]).then(self._as_limits(value)))
             if p16 is not None and p84 is not None:
                 options.append(_with_errors(value, value - p16, p84 - value))
             if err is not None:
                 options.append(_with_errors(value, err, None))
-            options.append(_in_math_if_needed(self._rounded(value)))
+            options.append(self._rounded(value))
         if limit is not None:
-            options.append("$<" + self._rounded(limit) + "$")
+            options.append(self._as_limits(limit))
         return pl.select(pl.coalesce(options).alias(of.main.name)).to_series()
+
+    def _as_limits(self, values: pl.Series) -> pl.Series:
+        return "$<" + self._rounded(values).str.strip_chars("$") + "$"
 
     def _rounded(self, values: pl.Series) -> pl.Series:
         size = values.abs()
@@ -102,7 +106,10 @@ class Printer:
         text = _fixed(values, self._decimals)
         if len(others := (~is_fixed).arg_true()):
             text = text.scatter(others, _to_three_figures(values[others]))
-        return text
+        elif not (values < 0).any():
+            return text
+        is_math = text.str.contains_any(["-", "^"])
+        return pl.select(pl.when(is_math).then("$" + text + "$").otherwise(text)).to_series()
 
 
 def _finite(values: pl.Series) -> pl.Series:
@@ -181,12 +188,3 @@ def _fixed(values: pl.Series, decimals: int | pl.Series) -> pl.Series:
         rows = (decimals == count).arg_true()
         text = text.scatter(rows, _fixed(values[rows], count))
     return text
-
-
-def _in_math_if_needed(text: pl.Series) -> pl.Series:
-    is_math = text.str.contains_any(["-", "^"])
-    return (
-        pl.select(pl.when(is_math).then("$" + text + "$").otherwise(text)).to_series()
-        if is_math.any()
-        else text
-    )
