@@ -66,7 +66,7 @@ class Regime:
 
 LOW_Z, HIGH_Z = REGIMES = (
     Regime("low_z", 0.0, (2500.0, 7450.0), ultraviolet_mismatch=0.1, systematic_error=0.02),
-    Regime("high_z", 0.752, (2000.0, 5900.0), ultraviolet_mismatch=0.03, systematic_error=0.03),
+    Regime("high_z", 0.752, (2000.0, 5900.0), ultraviolet_mismatch=0.04, systematic_error=0.03),
 )
 
 

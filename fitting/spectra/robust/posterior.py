@@ -13,7 +13,7 @@ import numpy as np
 from agndb.fitting.arrays import Floats
 from agndb.fitting.spectra.robust.priors import ShapePrior
 
-HOST_SLACK = AGN_SLACK = 0.1
+HOST_SLACK, AGN_SLACK = 0.15, 0.1
 """Added in quadrature to the priors' widths while F is weighed. Without them, a component that is absent
 would be called in just for the freedom that it brings to the fit of the other."""
 FRACTIONS = np.linspace(0, 1, 101)

@@ -24,8 +24,8 @@ from agndb.fitting.spectra.robust.weights import Weigher
 MIN_LOG_LUMINOSITY = 45.05
 """Of a quasar whose host is taken as nothing."""
 _CM_PER_MPC = 3.0857e24
-ROUNDS = 2
-N_HOST_DIRECTIONS, N_AGN_DIRECTIONS = 26, 46
+ROUNDS = 8
+N_HOST_DIRECTIONS, N_AGN_DIRECTIONS = 22, 42
 _LEAST_DEVIATION = 1e-4
 
 
@@ -44,8 +44,9 @@ class AgnClass(NamedTuple):
 
 
 # These and the host's were chosen by cross-validation on sums of quasars and galaxies.
-AGN_CLASSES = (AgnClass(0.98, 0.4, 0.1, 0.05, 0.005), AgnClass(0.02, 0.5, 0.4, 0.6, 0.02))
-HOST_WIDTHS = (1.0, 0.8, 0.8, 0.8)
+AGN_CLASSES = (AgnClass(0.995, 0.6, 0.1, 0.05, 0.005), AgnClass(0.005, 0.5, 0.4, 0.6, 0.02))
+HOST_WIDTHS = (1.0, 0.65, 0.65, 0.9)
+"""By class: real galaxies vary less than the models."""
 HOST_SHRINKAGE = 0.3
 """The share by which the correlations of the host's correction are weakened."""
 _BUMP = 0.06

@@ -7,7 +7,7 @@ from agndb.fitting.compiled import inner, kernel
 from agndb.fitting.spectra.robust.modes import OPTICAL_START_AA, Regime, is_narrow_line
 
 # The share of the flux by which the model may miss it.
-MISMATCH = 0.025
+MISMATCH = 0.035
 LINE_MISMATCH = 0.05
 FIRST_LINE_MISMATCH = 0.5
 # The same for a narrow line's own flux, in its core and spread over its wings.

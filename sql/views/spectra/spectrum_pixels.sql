@@ -1,16 +1,29 @@
 -- One row per spectrum and pixel, as observed.
 create or replace view spectrum_pixels as
-with numbered as (
+-- Pixels find their spectrum by blocks of ids, so that they stream past a small table and are never all in memory.
+with blocks as (
     select
         spectrum_id,
-        unnest(range(n_pixels)) as pixel, -- Number of the pixel, counting from 0
-        unnest(range(first_pixel_id, first_pixel_id + n_pixels)) as pixel_id,
+        first_pixel_id,
+        first_pixel_id + n_pixels as end_pixel_id,
         grid_id,
-        unnest(range(first_grid_pixel, first_grid_pixel + n_pixels))::integer as grid_pixel
+        first_grid_pixel,
+        unnest(range(first_pixel_id >> 11, ((first_pixel_id + n_pixels - 1) >> 11) + 1)) as block_number
     from spectra
+),
+
+numbered as (
+    select
+        spectrum_id,
+        pixel_id - first_pixel_id as pixel, -- Number of the pixel, counting from 0
+        grid_id,
+        (first_grid_pixel + pixel_id - first_pixel_id)::integer as grid_pixel,
+        flux,
+        ivar
+    from stored_pixels
+    inner join blocks on pixel_id >> 11 = block_number and pixel_id >= first_pixel_id and pixel_id < end_pixel_id
 )
 
 select spectrum_id, pixel, wavelength_aa, flux, ivar
 from numbered
-join wavelength_grids using (grid_id, grid_pixel)
-join stored_pixels using (pixel_id);
+inner join wavelength_grids using (grid_id, grid_pixel);
