@@ -23,7 +23,7 @@ from agndb.fitting.spectra.robust.sums import as_batch, noisy_sum, rest_spectrum
 from agndb.fitting.spectra.robust.training import train_priors
 from agndb.fitting.templates import pca, yip
 from agndb.fitting.templates.sets import locate
-from agndb.jobs.spectra.methods import load_methods
+from agndb.jobs.spectra.methods import load_methods, sed_model
 from agndb.jobs.spectra.priors import training_samples
 from agndb.jobs.spectra.reading import sdss_filters
 from agndb.jobs.templates.eigenspectra import read_training_set
@@ -71,7 +71,7 @@ def main(warehouse: Warehouse) -> None:
             np.flatnonzero(~np.isin(quasar_names, tested)),
         )
         priors = train_priors(basis, galaxy_batch, quasar_batch.subset(others))
-        methods["builtin", "robust"] = RobustMethod(basis, priors, *common)
+        methods["builtin", "robust"] = RobustMethod(basis, priors, sed_model("builtin"), *common)
         methods["builtin", "paper"] = PaperMethod(galaxies, quasars, *common)
         planted = sums(quasar_batch.subset(np.flatnonzero(np.isin(quasar_names, tested))), galaxy_batch, rng)
         for key, method in methods.items():

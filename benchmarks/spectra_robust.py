@@ -24,6 +24,7 @@ from agndb.fitting.spectra.basis import Basis
 from agndb.fitting.spectra.least_squares import solve
 from agndb.fitting.spectra.robust.model import Mixture
 from agndb.fitting.spectra.robust.modes import HIGH_Z, LOW_Z, Regime
+from agndb.fitting.spectra.robust.priors import RobustPriors
 from agndb.fitting.spectra.robust.sums import NoisySpectrum, as_batch, noisy_sum, rest_spectrum
 from agndb.fitting.spectra.robust.training import train_priors
 from agndb.fitting.templates import fsps, yip
@@ -37,7 +38,10 @@ N_FOLDS = 4
 SDSS_RED_END_AA = 9200
 RESERVED_MULTIPLE = {"quasars": 4, "galaxies": 3}
 """Objects whose `object_id` is a multiple of this had no part in choosing the method's settings."""
+FIRST_SET = pl.col("object_id").is_not_null()
+"""Those in sdss, on which agndb 0.1.0 was scored. The priors are trained on sdss-more too."""
 MODEL_AA = np.arange(1900.0, 6000.0, 1.0)
+Choice = Callable[[str, pl.DataFrame], np.ndarray]
 Pairs = list[tuple[NoisySpectrum, NoisySpectrum]]
 
 
@@ -47,48 +51,49 @@ class Objects:
     def __init__(self, db: agndb.Database, templates: str) -> None:
         with Warehouse(db.path).reading() as connection:
             samples = training_samples(connection)
-        listed = db.sql("select spectrum_id, snr_i, plate, mjd, fiber from spectra").join(
-            pl.read_csv(FOLDER / "index.csv"), ["plate", "mjd", "fiber"]
+        listed = db.sql("select spectrum_id, z, snr_i, plate, mjd, fiber from spectra").join(
+            pl.read_csv(FOLDER / "index.csv"), ["plate", "mjd", "fiber"], how="left"
         )
         self.batches = {kind: batch for kind, (_, batch) in samples.items()}
         self.listed = {
             kind: pl.DataFrame({"spectrum_id": names}).join(listed, "spectrum_id", maintain_order="left")
             for kind, (names, _) in samples.items()
         }
-        assert all(rows["object_id"].is_unique().all() for rows in self.listed.values())
+        assert all(rows["object_id"].drop_nulls().is_unique().all() for rows in self.listed.values())
         self.basis = read_basis(locate(templates, yip.FILES))
         self.stars = read_stars(locate(templates, fsps.FILES).paths)
 
-    def held_out(
-        self, is_held: Callable[[str, pl.DataFrame], np.ndarray], regime: Regime
-    ) -> tuple[Mixture, Pairs]:
+    def trained(self, is_held: Choice, is_tested: pl.Expr) -> tuple[RobustPriors, Pairs]:
         held = {kind: is_held(kind, rows) for kind, rows in self.listed.items()}
         others = [self.batches[kind].subset(np.flatnonzero(~held[kind])) for kind in ("galaxies", "quasars")]
         priors = train_priors(self.basis, *others)
-        mixture = Mixture(regime, *self.basis.components(regime), *priors.of(regime))
         tested = [
             [
                 rest_spectrum(self.batches[kind], row)
                 for row in np.flatnonzero(
                     held[kind]
                     & self.listed[kind]
-                    .select((pl.col("snr_i") > 10) & (pl.col("z") < 0.752))
+                    .select((pl.col("snr_i") > 10) & (pl.col("z") < 0.752) & is_tested)
                     .to_series()
                     .to_numpy()
                 )
             ]
             for kind in ("quasars", "galaxies")
         ]
-        return mixture, list(itertools.product(*tested))
+        return priors, list(itertools.product(*tested))
+
+    def held_out(self, is_held: Choice, regime: Regime, is_tested: pl.Expr = FIRST_SET) -> tuple[Mixture, Pairs]:
+        priors, pairs = self.trained(is_held, is_tested)
+        return Mixture(regime, *self.basis.components(regime), *priors.of(regime)), pairs
 
     def reserved(self, regime: Regime) -> tuple[Mixture, Pairs]:
         return self.held_out(
-            lambda kind, rows: (rows["object_id"] % RESERVED_MULTIPLE[kind] == 0).to_numpy(), regime
+            lambda kind, rows: (rows["object_id"] % RESERVED_MULTIPLE[kind] == 0).fill_null(False).to_numpy(), regime
         )
 
-    def folds(self, regime: Regime) -> Iterator[tuple[Mixture, Pairs]]:
+    def folds(self, regime: Regime, is_tested: pl.Expr = FIRST_SET) -> Iterator[tuple[Mixture, Pairs]]:
         for fold in range(N_FOLDS):
-            yield self.held_out(lambda _, rows, fold=fold: np.arange(len(rows)) % N_FOLDS == fold, regime)
+            yield self.held_out(lambda _, rows, fold=fold: np.arange(len(rows)) % N_FOLDS == fold, regime, is_tested)
 
 
 def score(
@@ -116,7 +121,7 @@ def score(
         rows.append([fraction - truth, error])
     miss, error = np.hstack(rows)
     print(
-        f"{label:44} {len(miss):4} sums: median |miss| {np.median(np.abs(miss)):.3f}, "
+        f"{label:44} {len(miss):4} sums: median |miss| {np.median(np.abs(miss)):.4f}, "
         f"bias {np.median(miss):+.3f}, "
         f"quoted error {np.median(error):.3f}, covered {np.mean(np.abs(miss) < error):.0%}",
         flush=True,
@@ -143,6 +148,7 @@ def accuracy(objects: Objects) -> None:
     folds, paper = list(objects.folds(LOW_Z)), Basis(objects.basis.galaxies, objects.basis.quasars, 5, 10)
     score("Reserved objects", [objects.reserved(LOW_Z)], repeats=10)
     score("All objects, cross-validated", folds)
+    score("  with those of sdss-more", list(objects.folds(LOW_Z, pl.lit(True))))
     score("  by the paper's first pass", folds, paper=paper)
     score("  with no added noise", folds, snr=np.inf, repeats=1)
     score("  at S/N 5", folds, snr=5)
@@ -250,7 +256,8 @@ if __name__ == "__main__":
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         database = agndb.open(Path(scratch, "real.duckdb"), progress=False)
-        database.ingest_spectra(FOLDER, workers=1)
+        for each in FOLDER, FOLDER.with_name("sdss-more"):
+            database.ingest_spectra(each, workers=1)
         with threadpool_limits(1):
             for part in accuracy, redshift:
                 if part.__name__ in options.parts:

@@ -44,7 +44,8 @@ def method():
 @pytest.fixture(scope="module")
 def real(tmp_path_factory, paper_templates):
     db = agndb.open(tmp_path_factory.mktemp("robust") / "real.duckdb", progress=False)
-    db.ingest_spectra(shared_path("data/sdss"), workers=1)
+    for folder in "data/sdss", "data/sdss-more":
+        db.ingest_spectra(shared_path(folder), workers=1)
     db.fit_spectra(templates="paper")
     return db
 
@@ -226,7 +227,7 @@ def variances(prior):
 
 
 def test_training_gives_the_priors_that_come_with_agndb(real, tmp_path):
-    assert real.fit_priors(tmp_path / "robust_priors.json") == {"galaxies": 22, "quasars": 44}
+    assert real.fit_priors(tmp_path / "robust_priors.json") == {"galaxies": 31, "quasars": 46}
     basis = read_basis(locate("paper", yip.FILES))
     trained, bundled = (find_priors(where, basis) for where in (str(tmp_path), "paper"))
     for ours, theirs in zip(trained.of(LOW_Z), bundled.of(LOW_Z), strict=True):

@@ -12,13 +12,9 @@ from agndb.errors import AgndbError
 from agndb.ingest.extinction import extinction_mag
 from agndb.jobs.spectra.curves import Curves, Fit, StoredModel, read_models
 from agndb.jobs.spectra.names import require_spectra
-from agndb.jobs.spectra.pixels import PIXELS_PER_BATCH
+from agndb.jobs.spectra.pixels import PIXELS_PER_BATCH, read_pixels
 from agndb.warehouse import Warehouse
 
-_PIXELS = """
-    select spectrum_id, wavelength_aa, flux, ivar from spectrum_pixels
-    where spectrum_id in (select unnest(?::varchar[])) order by spectrum_id, pixel
-"""
 # A query scans from the first pixel that it wants to the last, so spectra that are far apart get one each.
 _STORED_TOGETHER = f"""
     select list(spectrum_id) from spectra
@@ -32,7 +28,7 @@ __all__ = ["Fit", "components_of", "read_components", "read_fits", "read_spectru
 def read_spectrum(warehouse: Warehouse, spectrum_id: str) -> pl.DataFrame:
     with warehouse.reading() as connection:
         require_spectra(connection, [spectrum_id])
-        return connection.sql(_PIXELS, params=[[spectrum_id]]).pl().drop("spectrum_id")
+        return read_pixels(connection, [spectrum_id]).drop("spectrum_id")
 
 
 def rebuild_components(warehouse: Warehouse, spectrum_id: str, method: str | None) -> pl.DataFrame:
@@ -67,8 +63,7 @@ def read_components(
     models = read_models(connection, fits)
     pixels: dict[tuple[Any, ...], pl.DataFrame] = {}
     for (names,) in connection.execute(_STORED_TOGETHER, [[fit["spectrum_id"] for fit in fits]]).fetchall():
-        some = connection.sql(_PIXELS, params=[names]).pl()
-        pixels |= some.partition_by("spectrum_id", as_dict=True, include_key=False)
+        pixels |= read_pixels(connection, names).partition_by("spectrum_id", as_dict=True, include_key=False)
     with threadpool_limits(1):
         for fit in fits:
             if (model := models.get(fit["fit_key"])) or with_unfitted:

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from agndb.errors import AgndbError
 from agndb.fitting.cosmology import Cosmology
 from agndb.fitting.filters import Filter
+from agndb.fitting.sed.panchromatic.model import PanchromaticModel
+from agndb.fitting.sed.panchromatic.settings import PanchromaticSettings
 from agndb.fitting.spectra.paper import PaperMethod
 from agndb.fitting.spectra.results import Method
 from agndb.fitting.spectra.robust.method import RobustMethod
-from agndb.fitting.templates.sets import TemplateFiles
+from agndb.fitting.templates.panchromatic import PanchromaticTemplates, locate_panchromatic
+from agndb.fitting.templates.sets import BUILTIN, TemplateFiles, has_populations
 from agndb.fitting.templates.yip import read_set
 from agndb.jobs.spectra.priors import NoPriorsError, find_priors, read_basis
 from agndb.jobs.spectra.reading import sdss_filters
@@ -40,7 +43,14 @@ def load_methods(templates: TemplateFiles, names: Sequence[str] = METHODS) -> di
 
 def load_robust(templates: TemplateFiles) -> RobustMethod:
     basis = read_basis(templates)
-    return RobustMethod(basis, find_priors(templates.set_name, basis), _bands(), Cosmology())
+    priors = find_priors(templates.set_name, basis)
+    return RobustMethod(basis, priors, sed_model(templates.set_name), _bands(), Cosmology())
+
+
+def sed_model(template_set: str) -> PanchromaticModel:
+    """The default model of `fit sed`, with the set's stars if it has any."""
+    files = locate_panchromatic(template_set if has_populations(template_set) else BUILTIN)
+    return PanchromaticModel.of(PanchromaticTemplates.load(files), PanchromaticSettings())
 
 
 def _bands() -> dict[str, Filter]:

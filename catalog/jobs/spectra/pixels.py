@@ -23,6 +23,13 @@ _PIXELS = "select flux, ivar from internal.stored_pixels where pixel_id >= {} an
 _SCAN_SETTINGS = "set threads = 1; set memory_limit = '32MB'; set streaming_buffer_size = '256KB'"
 
 
+def read_pixels(connection: Connection, spectrum_ids: list[str]) -> pl.DataFrame:
+    """Their rows of `spectrum_pixels`, in order. Only a list of constants spares the scan of all pixels."""
+    places = ", ".join("?" * len(spectrum_ids)) or "null"
+    query = f"select spectrum_id, wavelength_aa, flux, ivar from spectrum_pixels where spectrum_id in ({places})"
+    return connection.sql(f"{query} order by spectrum_id, pixel", params=spectrum_ids).pl()
+
+
 def read_batches(
     connection: Connection, spectra: pl.DataFrame
 ) -> Generator[tuple[slice, SpectrumBatch], None, None]:

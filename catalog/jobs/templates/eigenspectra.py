@@ -4,6 +4,7 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
+import polars as pl
 from duckdb import DuckDBPyConnection as Connection
 
 from agndb.errors import AgndbError
@@ -14,17 +15,15 @@ from agndb.fitting.templates import pca
 from agndb.fitting.templates.sets import GALAXY_MODES, QUASAR_MODES
 from agndb.fitting.templates.yip import write_eigenspectra
 from agndb.ingest.extinction import extinction_mag
+from agndb.jobs.spectra.pixels import read_pixels
 from agndb.jobs.spectra.names import require_spectra
+from agndb.jobs.spectra.pixels import read_pixels
 from agndb.jobs.templates.building import new_part
 from agndb.warehouse import Warehouse
 
 KINDS = {"galaxy": (GALAXY_MODES, N_HOST_MODES_SECOND_PASS), "quasar": (QUASAR_MODES, N_AGN_MODES)}
 MAX_SPECTRA = 3000
 _SPECTRA_PER_QUERY = 250
-_PIXELS = """
-    select spectrum_id, wavelength_aa, flux, ivar from spectrum_pixels
-    where spectrum_id in (select unnest(?::varchar[])) and ivar > 0 order by spectrum_id, pixel
-"""
 
 
 def build_eigenspectra(
@@ -56,7 +55,7 @@ def read_training_set(connection: Connection, where: str) -> tuple[Floats, Float
     flux, ivar = np.zeros((2, len(spectra), len(pca.GRID_AA)))
     for first in range(0, len(spectra), _SPECTRA_PER_QUERY):
         batch = spectra[first : first + _SPECTRA_PER_QUERY]
-        pixels = connection.sql(_PIXELS, params=[[each[0] for each in batch]]).pl()
+        pixels = read_pixels(connection, [each[0] for each in batch]).filter(pl.col("ivar") > 0)
         pixels_of = pixels.partition_by("spectrum_id", as_dict=True, include_key=False)
         for row, (spectrum_id, z, ebv) in enumerate(batch, first):
             if (spectrum_id,) in pixels_of:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agndb.fitting.arrays import Floats, Ints
+from agndb.fitting.arrays import Bools, Floats, Ints
 from agndb.fitting.spectra.batch import SpectrumBatch
 from agndb.fitting.spectra.least_squares import LinearFits
 from agndb.fitting.spectra.robust.binning import bin_spectra, pixel_chi2
@@ -24,6 +24,8 @@ class MixtureFits:
     """The posterior's standard deviation and the systematic error, in quadrature."""
     linear: LinearFits
     """The host's coefficients, and then the AGN's."""
+    is_seen: Bools
+    """Whether each bin has a good pixel, with shape (spectra, bins)."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +80,7 @@ class Mixture:
             )
         host, agn = (component.flux(coefficients[:, modes]) for component, modes in self.parts.values())
         linear = LinearFits(coefficients, covariance, pixel_chi2(batch, rest_aa, host + agn), n_pixels)
-        return MixtureFits(fractions, np.hypot(errors, self.regime.systematic_error), linear)
+        return MixtureFits(fractions, np.hypot(errors, self.regime.systematic_error), linear, ivar > 0)
 
     @functools.cached_property
     def _design(self) -> Design:
