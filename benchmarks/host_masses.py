@@ -43,7 +43,9 @@ def masses(method: RobustMethod, spectra: list[NoisySpectrum], z: float = Z) -> 
 
 def in_window(spectrum: NoisySpectrum) -> float:
     rest_aa = spectrum.rest_aa
-    return spectrum.flux[(rest_aa > WINDOW_AA[0]) & (rest_aa < WINDOW_AA[1]) & np.isfinite(spectrum.variance)].mean()
+    return spectrum.flux[
+        (rest_aa > WINDOW_AA[0]) & (rest_aa < WINDOW_AA[1]) & np.isfinite(spectrum.variance)
+    ].mean()
 
 
 def describe(label: str, miss: np.ndarray, error: np.ndarray) -> None:
@@ -72,7 +74,10 @@ def sums(folder: Path, templates: str) -> None:
         for method, pairs in folds:
             shares = random.uniform(lowest, highest, len(pairs))
             mixed = [noisy_sum(*pair, share, snr, random) for pair, share in zip(pairs, shares, strict=True)]
-            alone = [dimmed(galaxy, share / in_window(galaxy)) for (_, galaxy), share in zip(pairs, shares, strict=True)]
+            alone = [
+                dimmed(galaxy, share / in_window(galaxy))
+                for (_, galaxy), share in zip(pairs, shares, strict=True)
+            ]
             mass, error = masses(method, mixed)
             mass_alone, error_alone = masses(method, alone)
             rows.append([mass - mass_alone, error, np.sqrt(np.maximum(error**2 - error_alone**2, 0))])
@@ -87,10 +92,16 @@ def atlas(folder: Path, templates: str) -> None:
     basics = fitsio.read(ATLAS / "table1.fits", columns=["Name", "cz", "Dist"])
     magnitudes, extinctions = (fitsio.read(ATLAS / f"table{number}.fits") for number in (3, 4))
     names = [name.strip().replace(" ", "_") for name in basics["Name"]]
-    columns = {"id": names, "z": np.maximum(basics["cz"] / 299792.458, 1e-3), "distance_mpc": basics["Dist"].astype(float)}
+    columns = {
+        "id": names,
+        "z": np.maximum(basics["cz"] / 299792.458, 1e-3),
+        "distance_mpc": basics["Dist"].astype(float),
+    }
     for band, name in BANDS.items():
         column = name if name in magnitudes.dtype.names else f"{name}mag"
-        columns[band] = np.where(magnitudes[column] > 0, magnitudes[column] - extinctions[f"A{name}"], np.nan).astype(float)
+        columns[band] = np.where(
+            magnitudes[column] > 0, magnitudes[column] - extinctions[f"A{name}"], np.nan
+        ).astype(float)
         columns[f"{band}_err"] = magnitudes[f"e_{column}"].astype(float)
     table = pl.DataFrame(columns).filter(pl.col("id").is_in([path.name[:-12] for path in ATLAS.glob("*.gz")]))
     table.with_columns(mw_ebv=0.0).fill_nan(None).write_csv(folder / "atlas.csv")
@@ -102,12 +113,23 @@ def atlas(folder: Path, templates: str) -> None:
     for name, z, distance_mpc in table.select("id", "z", "distance_mpc").rows():
         rest_aa, flux, _, origin = np.loadtxt(ATLAS / f"{name}_spec.dat.gz", unpack=True)
         rest_aa, flux = rest_aa[origin == 1], flux[origin == 1]
-        flux *= 1e17 * (distance_mpc / Cosmology().luminosity_distance_mpc(ATLAS_Z)) ** 2 * (1 + z) / (1 + ATLAS_Z)
+        flux *= (
+            1e17
+            * (distance_mpc / Cosmology().luminosity_distance_mpc(ATLAS_Z)) ** 2
+            * (1 + z)
+            / (1 + ATLAS_Z)
+        )
         error = np.full(len(flux), np.median(flux) / ATLAS_SNR)
         pl.DataFrame(
-            {"wavelength": rest_aa * AIR_TO_VACUUM * (1 + ATLAS_Z), "flux": random.normal(flux, error), "error": error}
+            {
+                "wavelength": rest_aa * AIR_TO_VACUUM * (1 + ATLAS_Z),
+                "flux": random.normal(flux, error),
+                "error": error,
+            }
         ).write_csv(folder / "spectra" / f"{name}.csv")
-    db.ingest_spectra(folder / "spectra", z=ATLAS_Z, mw_ebv=0.0, flux_unit="1e-17 erg/s/cm2/Angstrom", workers=1)
+    db.ingest_spectra(
+        folder / "spectra", z=ATLAS_Z, mw_ebv=0.0, flux_unit="1e-17 erg/s/cm2/Angstrom", workers=1
+    )
     db.fit_spectra("robust", templates=templates)
     miss, error, fraction = db.sql("""
         select

@@ -82,18 +82,23 @@ class Objects:
         ]
         return priors, list(itertools.product(*tested))
 
-    def held_out(self, is_held: Choice, regime: Regime, is_tested: pl.Expr = FIRST_SET) -> tuple[Mixture, Pairs]:
+    def held_out(
+        self, is_held: Choice, regime: Regime, is_tested: pl.Expr = FIRST_SET
+    ) -> tuple[Mixture, Pairs]:
         priors, pairs = self.trained(is_held, is_tested)
         return Mixture(regime, *self.basis.components(regime), *priors.of(regime)), pairs
 
     def reserved(self, regime: Regime) -> tuple[Mixture, Pairs]:
         return self.held_out(
-            lambda kind, rows: (rows["object_id"] % RESERVED_MULTIPLE[kind] == 0).fill_null(False).to_numpy(), regime
+            lambda kind, rows: (rows["object_id"] % RESERVED_MULTIPLE[kind] == 0).fill_null(False).to_numpy(),
+            regime,
         )
 
     def folds(self, regime: Regime, is_tested: pl.Expr = FIRST_SET) -> Iterator[tuple[Mixture, Pairs]]:
         for fold in range(N_FOLDS):
-            yield self.held_out(lambda _, rows, fold=fold: np.arange(len(rows)) % N_FOLDS == fold, regime, is_tested)
+            yield self.held_out(
+                lambda _, rows, fold=fold: np.arange(len(rows)) % N_FOLDS == fold, regime, is_tested
+            )
 
 
 def score(

@@ -1,7 +1,7 @@
 """A decomposed host's stellar mass, from the SED fit's own model of stars, gas and dust.
 
-Hosts are drawn from that model's prior at the spectrum's redshift, and each is weighed by how well it fits the
-host's flux in a few windows. The windows' errors are correlated, as the decomposition gives them.
+Hosts are drawn from that model's prior at the spectrum's redshift, and each is weighed by how well it fits
+the host's flux in a few windows. The windows' errors are correlated, as the decomposition gives them.
 """
 
 import hashlib
@@ -69,7 +69,7 @@ class HostMassEstimator:
         pairs = seen[:, None], seen
         relative = covariance[pairs] / np.outer(flux[seen], flux[seen]) + self._misfit[pairs]
         whitening = np.linalg.inv(np.linalg.cholesky(relative))
-        # Each draw gives a mass in each window. Their weighted mean is its best, and their scatter its misfit.
+        # Each draw gives a mass in each window. Their weighted mean is its best, and their scatter its χ².
         logs = np.log(flux[seen] * self._to_l_nu(z))
         ones, whitened = whitening.sum(axis=1), (whitening @ logs)[:, None] - whitening @ self._hosts(z)[seen]
         precision = ones @ ones

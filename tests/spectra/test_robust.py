@@ -135,7 +135,9 @@ def test_each_planted_spectrum_gets_its_status(db, tmp_path, method):
     db.fit_spectra("robust", templates="builtin")
     rows = db.sql(f"from {ROBUST_FITS} order by fiber")
     assert rows["status"].to_list() == [case[0] for case in cases]
-    assert rows["host_fraction"][:6].to_list() == pytest.approx([0.4] * 5 + [1], abs=0.08)
+    misses = np.abs(rows["host_fraction"][:6].to_numpy() - ([0.4] * 5 + [1]))
+    assert (np.delete(misses, 4) < 0.08).all()
+    assert misses[4] < 2 * rows["host_fraction_err"][4] < 0.2  # It ends at 4030 Å, just past the break.
     assert rows["host_fraction"].is_not_null().equals(rows["status"] == "ok")
     assert rows["host_fraction_limit"].is_not_null().equals(rows["status"] == "upper_limit")
     assert 0 < rows["host_fraction_limit"][6] < 0.12

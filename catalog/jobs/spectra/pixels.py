@@ -26,7 +26,9 @@ _SCAN_SETTINGS = "set threads = 1; set memory_limit = '32MB'; set streaming_buff
 def read_pixels(connection: Connection, spectrum_ids: list[str]) -> pl.DataFrame:
     """Their rows of `spectrum_pixels`, in order. Only a list of constants spares the scan of all pixels."""
     places = ", ".join("?" * len(spectrum_ids)) or "null"
-    query = f"select spectrum_id, wavelength_aa, flux, ivar from spectrum_pixels where spectrum_id in ({places})"
+    query = (
+        f"select spectrum_id, wavelength_aa, flux, ivar from spectrum_pixels where spectrum_id in ({places})"
+    )
     return connection.sql(f"{query} order by spectrum_id, pixel", params=spectrum_ids).pl()
 
 

@@ -15,7 +15,6 @@ from agndb.fitting.templates import pca
 from agndb.fitting.templates.sets import GALAXY_MODES, QUASAR_MODES
 from agndb.fitting.templates.yip import write_eigenspectra
 from agndb.ingest.extinction import extinction_mag
-from agndb.jobs.spectra.pixels import read_pixels
 from agndb.jobs.spectra.names import require_spectra
 from agndb.jobs.spectra.pixels import read_pixels
 from agndb.jobs.templates.building import new_part

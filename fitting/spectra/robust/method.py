@@ -36,7 +36,12 @@ _SPECTRA_PER_CALL = 64  # Each has a covariance and a model, which together shou
 
 class RobustMethod:
     def __init__(
-        self, basis: RobustBasis, priors: RobustPriors, sed_model: PanchromaticModel, bands: Mapping[str, Filter], cosmology: Cosmology
+        self,
+        basis: RobustBasis,
+        priors: RobustPriors,
+        sed_model: PanchromaticModel,
+        bands: Mapping[str, Filter],
+        cosmology: Cosmology,
     ) -> None:
         """Absolute magnitudes are measured in `bands`, and stellar masses with the stars of `sed_model`."""
         self._checksums, self._priors, self._cosmology = basis.checksums, priors, cosmology
@@ -112,14 +117,19 @@ class RobustMethod:
         magnitudes |= self._stellar_masses(mixture, found, has_host, batch.z[rows])
         return Decompositions(rows, mixture.group_sizes, fits, status, quantities, magnitudes)
 
-    def _stellar_masses(self, mixture: Mixture, found: MixtureFits, has_host: Bools, z: Floats) -> dict[str, Floats]:
+    def _stellar_masses(
+        self, mixture: Mixture, found: MixtureFits, has_host: Bools, z: Floats
+    ) -> dict[str, Floats]:
         host, place = mixture.parts["host"]
         of_modes = host.modes @ (means := window_means(host.rest_aa))
         is_inside = binned(means.T) > 0
         is_seen = found.is_seen @ is_inside.T.astype(np.float32) > _MIN_SEEN_SHARE * is_inside.sum(axis=1)
         masses = np.full((len(z), 2), np.nan)
         for row in np.flatnonzero(has_host):
-            coefficients, covariance = found.linear.coefficients[row, place], found.linear.covariance[row, place, place]
+            coefficients, covariance = (
+                found.linear.coefficients[row, place],
+                found.linear.covariance[row, place, place],
+            )
             flux, in_window = coefficients @ of_modes, host.window_flux / (coefficients @ host.window_flux)
             # The covariance is that of one pair of classes. It lacks the rest of the host fraction's error,
             # and the other classes' colours, which are as uncertain in slope as the fraction is.
