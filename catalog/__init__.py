@@ -2,5 +2,6 @@
 
 from agndb.api import Database, open
 from agndb.errors import AgndbError
+from agndb.notebook import fit_source
 
-__all__ = ["AgndbError", "Database", "open"]
+__all__ = ["AgndbError", "Database", "fit_source", "open"]

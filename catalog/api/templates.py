@@ -36,7 +36,7 @@ class TemplateSets(DatabaseBase):
         folder: str | os.PathLike[str],
         *,
         imf: str | None = None,
-        log_metallicity: float = 0.0,
+        log_metallicity: float | None = None,
         dsps: str | os.PathLike[str] | None = None,
         templates: str | os.PathLike[str] = "paper",
         overwrite: bool = False,
@@ -46,7 +46,8 @@ class TemplateSets(DatabaseBase):
         Args:
             folder: Give it as `templates` to a fit.
             imf: "chabrier" (the default), "kroupa", "salpeter" or "van-dokkum".
-            log_metallicity: log10(Z/Z☉), of stars and gas.
+            log_metallicity: Build only this log10(Z/Z☉), for Marshall et al.'s model. By default the set
+                has several metallicities, and serves both models.
             dsps: An HDF5 grid of DSPS to read instead. `imf` must then say which IMF it has.
             templates: The set that supplies the parts which the folder lacks.
             overwrite: Replace the folder's grid if it has one.

@@ -54,9 +54,9 @@ def build_stars(
     context: typer.Context,
     folder: SetFolder,
     imf: Annotated[
-        str | None, typer.Option(help="chabrier, kroupa, salpeter or van-dokkum.", show_default="chabrier")
+        str | None, typer.Option(help="The initial mass function: chabrier, kroupa, salpeter or van-dokkum.", show_default="chabrier")
     ] = None,
-    log_metallicity: Annotated[float, typer.Option(help="log10(Z/Zsun), of stars and gas.")] = 0.0,
+    log_metallicity: Annotated[float | None, typer.Option(help="Build only this log10(Z/Zsun), which suits only --model marshall.", show_default="several")] = None,
     dsps: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Read this HDF5 grid of DSPS instead. Needs --imf.")
     ] = None,

@@ -10,6 +10,9 @@ import polars as pl
 from duckdb import DuckDBPyConnection as Connection
 from threadpoolctl import threadpool_limits
 
+from agndb.jobs.interim_priors import NUISANCES, as_fitted
+from agndb.jobs.sed.panchromatic_rows import DRAWN
+from agndb.results.sed_models import RunModel, run_models
 from agndb import sql
 from agndb.errors import AgndbError
 from agndb.fitting.cosmology import Cosmology
@@ -22,11 +25,8 @@ from agndb.warehouse.writes import append
 from agndb.workers.flow import in_threads
 from agndb.workers.pool import Resources
 
-# Reweighting needs a flat prior in the quantity. Those derived from L3000 are linear in it.
-QUANTITIES = (*PARAMETERS, "log_l_bol", "alpha_ox", "log_l_x", "z")
+QUANTITIES = tuple(dict.fromkeys((*PARAMETERS, *DRAWN, "log_l_bol", "alpha_ox", "log_l_x", "z")))
 _OF_L3000 = {"log_l3000", "log_l_bol"}
-# Most of the prior is on very young, light galaxies and on very red, luminous quasars. Real AGN are not.
-NUISANCES = ("log_age", "ebv")
 MIN_SOURCES = 5
 MAX_POPULATIONS = 200
 DRAWS_IN_ALL, LEAST_DRAWS_EACH = 4_000_000, 100
@@ -45,10 +45,11 @@ def fit_populations(
 ) -> pl.DataFrame:
     names = _checked_names(quantity, against)
     with warehouse.reading() as connection:
-        groups, draws = _read(connection, names, catalog, members)
+        (groups, draws), models = _read(connection, names, catalog, members), run_models(connection)
 
     def fit(group: dict[str, Any]) -> tuple[dict[str, Any], pl.DataFrame]:
-        summary, drawn = _fit(group, draws.filter(pl.col("job_id").is_in(group["job_ids"])), names, seed)
+        own = draws.filter(pl.col("job_id").is_in(group["job_ids"]))
+        summary, drawn = _fit(group, models[group["settings_run_id"]], own, names, seed)
         key = {name: pl.lit(group[name]) for name in ("settings_run_id", "population")}
         return group | summary | {"quantity": quantity, "against": against}, drawn.with_columns(**key)
 
@@ -57,13 +58,16 @@ def fit_populations(
         in_threads(fit, Resources().cores(len(groups))) as fit_all,
         progress_bar("Fitting populations", len(groups), visible=progress) as advance,
     ):
-        done = [advance(1) or each for each in fit_all(groups.iter_rows(named=True))]
+        done = []
+        for each in fit_all(groups.iter_rows(named=True)):
+            done.append(each)
+            advance(1)
     fits, samples = zip(*done, strict=True)
 
     settings = {"quantity": quantity, "against": against, "catalog": catalog, "members": members}
     with warehouse.writing(create=False) as connection:
         run_id = start_run(connection, "fit population", settings, seed=seed)
-        rows = pl.DataFrame(fits, infer_schema_length=None).drop("settings").fill_nan(None)
+        rows = pl.DataFrame(fits, infer_schema_length=None).fill_nan(None)
         append(connection, "population_run_fits", rows.with_columns(run_id=run_id))
         append(connection, "population_run_draws", pl.concat(samples).with_columns(run_id=run_id))
         finish_run(connection, run_id)
@@ -95,13 +99,12 @@ def _read(
     count = max(DRAWS_IN_ALL // max(n_reliable, 1), LEAST_DRAWS_EACH)
     draws = (
         connection.sql(
-            f"select job_id, {', '.join({*names, *NUISANCES, 'z'})} from composite_draws "
+            f"select job_id, {', '.join({*names, *NUISANCES, 'z', 'log_l3000'})} from composite_draws "
             "where catalog = coalesce(?, catalog) "
-            "and draw < ? order by job_id, draw",
+            f"and draw < ? and {' and '.join(f'{name} is not null' for name in names)} order by job_id, draw",
             params=[catalog, count],
         )
         .pl()
-        .drop_nulls()
     )
     try:
         query = members if members is None or len(members.split()) > 1 else f"from {members}"
@@ -117,27 +120,21 @@ def _read(
     connection.register("usable", draws.select("job_id").unique())
     groups = connection.sql(sql.step("population/groups")).pl()
     if groups.is_empty():
-        raise AgndbError(f"No member has a reliable SED fit with {' and '.join(names)}. See 'agndb status'.")
+        raise AgndbError(f"No member has a reliable SED fit with {' and '.join(names)}. " "Each model has its own quantities, and a fit that used X-rays has no log_l_x or alpha_ox.")
     if len(groups) > MAX_POPULATIONS:
         raise AgndbError(f"The members make {len(groups):,} populations; the limit is {MAX_POPULATIONS}.")
     return groups, draws
 
 
 def _fit(
-    group: dict[str, Any], draws: pl.DataFrame, names: list[str], seed: int
+    group: dict[str, Any], model: RunModel, draws: pl.DataFrame, names: list[str], seed: int
 ) -> tuple[dict[str, Any], pl.DataFrame]:
-    count, settings = len(group["job_ids"]), json.loads(group["settings"])
+    count = len(group["job_ids"])
     summary: dict[str, Any] = {"n": count, "simple_mean": draws[names[0]].mean(), "status": "too_few_sources"}
     drawn = np.empty((0, len(HYPERPARAMETERS)))
     if count >= MIN_SOURCES:
-        y, *x = (
-            Quantity(
-                draws[name].to_numpy().reshape(count, -1).astype(float),
-                settings["priors"].get(name, Quantity.prior),
-            )
-            for name in names
-        )
-        nuisances = [_nuisance(name, draws, count, settings) for name in NUISANCES if name not in names]
+        columns = {each.name: each.to_numpy().reshape(count, -1).astype(float) for each in draws}
+        (y, *x), nuisances = as_fitted(model, names, columns)
         entropy = hashlib.sha256(f"{seed}/{group['population']}".encode()).digest()
         fit = fit_population(
             y, x[0] if x else None, np.random.default_rng(int.from_bytes(entropy)), nuisances
@@ -158,12 +155,3 @@ def _fit(
     return summary, pl.DataFrame(
         drawn, schema=list(HYPERPARAMETERS), orient="row", nan_to_null=True
     ).with_row_index("draw")
-
-
-def _nuisance(name: str, draws: pl.DataFrame, count: int, settings: dict[str, Any]) -> Nuisance:
-    values, z = (draws[column].to_numpy().reshape(count, -1).astype(float) for column in (name, "z"))
-    lowest, highest = settings["priors"][name]
-    oldest = np.log10(Cosmology(**settings["cosmology"]).age_yr(z.min(axis=1)))
-    return Nuisance(
-        values, lowest, np.minimum(highest, oldest) if name == "log_age" else np.full(count, highest)
-    )

@@ -1,8 +1,9 @@
 """A population's mean, intrinsic scatter and slope, from its members' own posterior draws.
 
 The population is y ~ N(mean + slope · (x − pivot), scatter), with x Gaussian too. Each source was fitted
-under flat priors, so its likelihood under the population is the mean of the population's density over
-its draws. A source that only bounds y then counts as a bound.
+under some interim prior, so its likelihood under the population is the mean, over its draws, of the
+population's density divided by that prior's (Hogg, Myers & Bovy 2010).
+A source that only bounds y then counts as a bound.
 
 Other quantities, such as age, may be degenerate with y, so that their flat priors would bias it. In each,
 the population is then ∝ exp(a t + b t²), with t from −1 to 1 across the prior, and a and b free.
@@ -39,6 +40,8 @@ class Quantity:
     """Shape (sources, draws)."""
     prior: Range = (-math.inf, math.inf)
     """The limits within which the sources were fitted. The population is cut off there too."""
+    log_interim: Floats | None = None
+    """For y: the log density at each draw of the joint prior of y and x, unless it was flat."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +100,9 @@ class PopulationModel:
             precision = min(max((high - low) / 2, 0.01) ** -2, 3 * SHAPE_PRIOR_SIGMA)
             shapes += [middle * precision, -precision / 2]
             self._last_nodes.append(np.searchsorted(_T_GRID, highest_t).clip(1) - 1)
+        self._has_interim = y.log_interim is not None
+        if y.log_interim is not None:
+            terms.append(y.log_interim.min(axis=1, keepdims=True) - y.log_interim)
         self._terms = np.stack(terms, axis=1).astype(np.float32)
 
         y_spread, x_spread = (float(np.clip(np.std(each), 0.2, 3)) for each in (y_medians, x_medians))
@@ -157,7 +163,7 @@ class PopulationModel:
             -(y_weight * slope**2 + x_weight) / 2,
         )
         shape = points[:, self._n_gaussian :]
-        coefficients = np.column_stack([*by_term[: self._n_gaussian + 1], shape])
+        coefficients = np.column_stack([*by_term[: self._n_gaussian + 1], shape, np.ones((len(points), int(self._has_interim)))])
         coefficients[:, 0] -= _log_shapes(shape).max(axis=2).sum(axis=0)  # Keeps the densities under one.
         return coefficients.astype(self._terms.dtype)
 

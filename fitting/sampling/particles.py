@@ -33,6 +33,10 @@ class Particles:
         return self._state[: self._n]
 
     @property
+    def gradients(self) -> Floats32:
+        return self._state[self._n : 2 * self._n]
+
+    @property
     def outputs(self) -> Floats32:
         return self._state[2 * self._n :]
 
@@ -49,7 +53,7 @@ class Particles:
         The first alone would step too far where the posterior is narrow, and the second too little where
         it is wide. Their mean minimises the Fisher divergence from a standard normal.
         """
-        forces = beta * self._state[self._n : 2 * self._n] - self.points
+        forces = beta * self.gradients - self.points
         values, vectors = np.linalg.eigh(_covariance(forces))
         root, inverse_root = vectors * np.sqrt(values), vectors / np.sqrt(values)
         values, vectors = np.linalg.eigh(root.T @ _covariance(self.points) @ root)

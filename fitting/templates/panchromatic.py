@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from agndb.errors import AgndbError
 from agndb.fitting.arrays import Floats
 from agndb.fitting.templates import t21
 from agndb.fitting.templates.fsps import StellarGrid
@@ -25,6 +26,11 @@ class Populations:
     luminosity: Floats
     """L_ν in erg/s/Hz, of shape (metallicities, ages, wavelengths)."""
     surviving_mass: Floats
+
+    def __post_init__(self) -> None:
+        shape = len(self.log_metallicity), len(self.log_age), len(self.wavelength_aa)
+        if self.luminosity.shape != shape or self.surviving_mass.shape != shape[:2]:
+            raise AgndbError(f"{POPULATIONS} needs a spectrum and a surviving mass for each metallicity and age.")
 
     @classmethod
     def of(cls, grids: Sequence[StellarGrid], log_metallicities: Sequence[float]) -> "Populations":

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from agndb.downloads import local_copy
+from agndb.fitting.templates.panchromatic import PanchromaticTemplates, locate_panchromatic
+from agndb.downloads import local_copy, sha256_of
 from agndb.errors import AgndbError
 from agndb.files import make_folder, whole_file
 from agndb.fitting.templates import sets, yip
@@ -40,9 +41,11 @@ def verify_set(template_set: str) -> pl.DataFrame:
     if template_set == BUILTIN:
         for line in (sets.folder_of(BUILTIN) / _CHECKSUMS).read_text(encoding="utf-8").splitlines():
             checksum, name = line.split()
-            if templates.checksums[name] != checksum:
-                raise AgndbError(f"{templates.paths[name]} has been altered. Install agndb again.")
+            if sha256_of(path := sets.folder_of(BUILTIN) / name) != checksum:
+                raise AgndbError(f"{path} has been altered. Install agndb again.")
     SedModel.load(templates)
+    if sets.has_populations(template_set):
+        PanchromaticTemplates.load(locate_panchromatic(template_set))
     load_methods(locate(template_set, yip.FILES))
     rows = [(templates.set_name, part.name, "ok", _origin(part, templates)) for part in PARTS]
     return pl.DataFrame(rows, _COLUMNS, orient="row")

@@ -21,6 +21,8 @@ LOG_L_NU_UNIT, LOG_LUMINOSITY_UNIT = 18.0, 33.0
 FREQUENCY = SPEED_OF_LIGHT_AA_S / GRID_AA * 10 ** (LOG_L_NU_UNIT - LOG_LUMINOSITY_UNIT)
 """On the grid, in the unit that turns L_ν into νL_ν."""
 
+ModelError = tuple[tuple[float, float], ...]
+"""Pairs of a rest wavelength in Å and a fraction, joined by straight lines in log wavelength."""
 Point = Mapping[str, Values]
 """Each parameter's values, as one row."""
 
@@ -47,7 +49,7 @@ class Component(Protocol):
     name: str
     side: Literal["host", "agn"]
     parameters: tuple[Parameter, ...]
-    model_error: float
+    model_error: ModelError
     """How far real objects depart from the component in one band, as a fraction of its light."""
 
     def light(self, point: Point, scene: Scene) -> Values:

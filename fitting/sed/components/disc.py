@@ -9,6 +9,7 @@ from typing import Literal
 
 import numpy as np
 
+from agndb.fitting.sed.components.base import ModelError
 from agndb.fitting.constants import LYMAN_LIMIT_AA, SPEED_OF_LIGHT_AA_S
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.channels import GRID_AA, on_grid
@@ -46,7 +47,7 @@ OIII_PER_SCATTERED = 0.3  # L([O III]) over the scattered continuum's λL_λ at 
 class Disc:
     name = "disc"
     side: Literal["host", "agn"] = "agn"
-    model_error = 0.08
+    model_error: ModelError = ((1e4, 0.08),)
     parameters: tuple[Parameter, ...] = (
         Parameter(
             "ebv",
@@ -70,7 +71,7 @@ class Disc:
         Parameter(
             "log_near_infrared",
             "log10 of the luminosity of the excess around 1 um, over L3000",
-            normal(-0.62, 0.13),
+            normal(-0.59, 0.13),
             (-4.0, 1.0),
         ),
         Parameter(

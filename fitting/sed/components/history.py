@@ -24,9 +24,9 @@ PARAMETERS = (
     Parameter(
         "sfh_decline",
         "k, the e-foldings by which star formation has declined since the Big Bang; negative if it rises",
-        normal(1.5, 2.0),
+        normal(1.0, 1.9),
         (-12.0, 18.0),
-        trend=Trend(-2.5),
+        trend=Trend(-1.5),
     ),
     Parameter(
         "sfh_activity",

@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from agndb.fitting.sed.components.base import ModelError
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.channels import GRID_AA, on_grid
 from agndb.fitting.sed.components.base import Point, Scene, exp10, outer, spread_over, with_unit_luminosity
@@ -16,7 +17,7 @@ INTENSITY_SPREAD_DEX = 0.3
 class HostDust:
     name = "host_dust"
     side: Literal["host", "agn"] = "host"
-    model_error = 0.12
+    model_error: ModelError = ((1e4, 0.12),)
     parameters: tuple[Parameter, ...] = (
         Parameter(
             "log_energy_balance",

@@ -13,6 +13,7 @@ from agndb.fitting.sed.components import history
 from agndb.fitting.sed.components.base import (
     FREQUENCY,
     LOG_L_NU_UNIT,
+    ModelError,
     Point,
     Scene,
     black_body,
@@ -43,7 +44,7 @@ _BALANCE = _BALANCE_WINDOWS * np.diff(np.log(BALANCE_EDGES_AA))[:, None] * FREQU
 class Stars:
     name = "stars"
     side: Literal["host", "agn"] = "host"
-    model_error = 0.04
+    model_error: ModelError = ((1500.0, 0.07), (4000.0, 0.04))
     parameters: tuple[Parameter, ...] = (
         *history.PARAMETERS,
         Parameter(
@@ -61,6 +62,12 @@ class Stars:
             "0 is Calzetti's curve; 1 is that times wavelength^-0.5, with a 2175 A bump",
             normal(0.35, 0.35),
             (-0.5, 2.0),
+        ),
+        Parameter(
+            "log_clear_share",
+            "log10 of the starlight that escapes through holes in the dust, over the rest",
+            normal(-1.2, 0.6),
+            (-6.0, 2.0),
         ),
         Parameter(
             "log_birth_cloud",
@@ -107,4 +114,5 @@ class Stars:
         depth = exp10(point["log_tau_v"])
         diffuse = np.concatenate([depth, depth * point["attenuation_steepness"]])
         cloud = channels.means(_CURVES[2:], typical) @ exp10(point["log_tau_v"] + point["log_birth_cloud"])
-        return (young * np.exp(-cloud) + old) * channels.transmitted(_CURVES[:2], diffuse, typical)
+        dusty = 1 / (1 + exp10(point["log_clear_share"]))
+        return (young * np.exp(-cloud) + old) * (1 + dusty * (channels.transmitted(_CURVES[:2], diffuse, typical) - 1))

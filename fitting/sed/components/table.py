@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from agndb.fitting.sed.components.base import ModelError
 from agndb.errors import AgndbError, nearest_names
 from agndb.fitting.arrays import Floats
 from agndb.fitting.sampling.interpolation import joined_line, multilinear
@@ -42,7 +43,8 @@ class TableComponent:
     """Each template is scaled to unit luminosity, which one more parameter then sets."""
 
     def __init__(self, settings: TableSettings) -> None:
-        self.name, self.side, self.model_error = settings.name, settings.side, settings.model_error
+        self.name, self.side = settings.name, settings.side
+        self.model_error: ModelError = ((1e4, settings.model_error),)
         self._is_screened = settings.behind_nuclear_dust
         self._nodes, self._templates = _read_grid(settings)
         over = "L3000" if self.side == "agn" else "the stellar mass, in solar units"

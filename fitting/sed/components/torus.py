@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from agndb.fitting.sed.components.base import ModelError
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.channels import GRID_AA
 from agndb.fitting.sed.components.base import Point, Scene, black_body, bump, exp10, with_unit_luminosity
@@ -27,7 +28,7 @@ _TEMPLATES = with_unit_luminosity(np.array([black_body(each[0]) for each in PART
 class Torus:
     name = "torus"
     side: Literal["host", "agn"] = "agn"
-    model_error = 0.08
+    model_error: ModelError = ((1e4, 0.08),)
     parameters: tuple[Parameter, ...] = (
         Parameter(
             "log_covering", "log10 of the whole torus over the usual, for its disc", normal(0.0, 0.2), (-3, 2)

@@ -18,7 +18,7 @@ from agndb.fitting.sed.components.table import TableComponent
 from agndb.fitting.sed.components.torus import Torus
 from agndb.fitting.sed.continuum import BOLOMETRIC_CORRECTION
 from agndb.fitting.sed.panchromatic.settings import PanchromaticSettings
-from agndb.fitting.sed.priors import Parameter, Prior, flat
+from agndb.fitting.sed.priors import Parameter, Prior, Trend, flat
 from agndb.fitting.templates.panchromatic import PanchromaticTemplates
 
 LOG_BOLOMETRIC_CORRECTION = math.log10(BOLOMETRIC_CORRECTION)
@@ -34,9 +34,10 @@ LOG_MASS = Parameter(
 LOG_ACCRETION = Parameter(
     "log_accretion",
     "log10 of the AGN's bolometric luminosity over the host's stellar mass",
-    Prior("normal", ((0.4, 31.7, 0.8), (0.2, 33.5, 0.8), (0.4, 34.7, 0.75))),
+    Prior("normal", ((0.34, 31.5, 0.8), (0.14, 33.2, 0.8), (0.52, 34.4, 0.7))),
     (27.0, 41.0),
     "dex(erg/s/solMass)",
+    Trend(1.0),
 )
 LOG_L3000 = Parameter(
     "log_l3000",

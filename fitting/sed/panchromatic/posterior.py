@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from agndb.fitting.sed.components.base import ModelError
 from agndb.fitting.arrays import Floats
 from agndb.fitting.cosmology import Cosmology
 from agndb.fitting.sampling.tracing import Values
@@ -81,16 +82,17 @@ class SedPosterior:
         self._log_distance = math.log10(distance_mpc or cosmology.luminosity_distance_mpc(z))
 
         bands = filter_response(GRID_AA, observed.filters, z, mean_transmission)
-        self.n_photometric, self._forest_error = (
-            len(bands),
-            FOREST_ERROR * (1 - bands.sum(axis=1, keepdims=True)),
-        )
+        self.n_photometric, forest_error = len(bands), FOREST_ERROR * (1 - bands.sum(axis=1))
         self._channels = Channels(np.vstack([bands, SIX_MICRONS, *(each.response for each in constraints)]))
         self._reference_ujy = float(np.median(self.photometry.unit_ujy[: len(bands)]))
         self._band_scales = self._reference_ujy / self.photometry.unit_ujy[: len(bands)]
         self._signal_to_noise = self.photometry.signal_to_noise[: len(bands)]
 
         rest_aa = np.array([band.wavelength_aa for band in observed.used]) / (1 + z)
+        self._model_errors = {
+            each.name: np.hypot(_interpolated(each.model_error, rest_aa), forest_error)[:, None]
+            for each in model.components
+        }
         scatter = disc_variability(rest_aa, observed.variability_mag) * (rest_aa < VARYING_UP_TO_AA)
         self._epochs = sorted(
             {epoch for epoch, varies in zip(observed.epochs, scatter, strict=True) if varies}
@@ -163,10 +165,8 @@ class SedPosterior:
             point |= self._scales_from_light(latents, sides, point.get("log_distance", self._log_distance))
         point = self.completed(point)
         if self._starts_from_light:
-            priors = [
-                self.parameters[name].walled_log_density(point[name])
-                for name in ("log_mass", "log_accretion")
-            ]
+            scales = [self.parameters[name] for name in ("log_mass", "log_accretion")]
+            priors = [each.walled_log_density(point[each.name] - each.centre(point, self.z)) for each in scales]
             scaling = latents[:2]
             log_weight = sum(priors) + total(scaling * scaling) / 2
         return point, log_weight, scene, light, sides
@@ -198,7 +198,7 @@ class SedPosterior:
                 if each.side == side
             ]
             flux = sum(part for _, part in parts)
-            error = sum(np.hypot(each.model_error, self._forest_error) * part for each, part in parts)
+            error = sum(self._model_errors[each.name] * part for each, part in parts)
             sides[side] = Prediction(self._band_scales * flux, self._band_scales * error)
         return sides
 
@@ -225,3 +225,8 @@ class SedPosterior:
 def _epoch_parameter(epoch: str) -> Parameter:
     meaning = "The disc's change from its mean in one survey's epoch, in standard deviations"
     return Parameter(f"change_{epoch}", meaning, normal(0.0, 1.0), (-9.0, 9.0))
+
+
+def _interpolated(model_error: ModelError, rest_aa: Floats) -> Floats:
+    nodes_aa, shares = np.transpose(model_error)
+    return np.interp(np.log(rest_aa), np.log(nodes_aa), shares)
