@@ -106,7 +106,7 @@ class SedPosterior:
         own += [distance_parameter(z, cosmology)] if distance_mpc is None and z < NEARBY_Z else []
         self.parameters: dict[str, Parameter] = {**model.parameters, **{each.name: each for each in own}}
         self._starts_from_light = (
-            self.parameters.get("log_mass") is LOG_MASS
+            self.parameters.get("log_mass") == LOG_MASS
             and self.parameters["log_accretion"].prior.kind == "normal"
             and np.sum(self._signal_to_noise > DETECTION_SIGMAS) >= LEAST_DETECTIONS
         )
