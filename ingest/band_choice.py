@@ -1,18 +1,15 @@
 """Choosing a table's bands: those that the user names, then plain names, then surveys' own columns."""
 
-import difflib
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from agndb.ingest.band_columns import BandColumns, guess_bands, looks_like_photometry
-from agndb.ingest.bands import nearest_bands, nicknamed_band
+from agndb.ingest.bands import nearest_bands, nicknamed_band, resembles_a_band
 from agndb.ingest.conventions import Program
 from agndb.ingest.mapping import UNANSWERED, BandMapping, Measurement
 from agndb.ingest.questions import Question, few
 from agndb.ingest.tables import Table, cells
-
-_LIKE_A_MISSPELLING = 0.8
 
 
 @dataclass
@@ -121,7 +118,7 @@ class BandChoice:
         passed, asked = [], []
         for each in unknown:
             band = guesses.get(each.column)
-            if band is None and is_survey and not _is_near_a_band(each.column):
+            if band is None and is_survey and not resembles_a_band(each.column):
                 passed.append(each.column)
                 continue
             if band is None:
@@ -181,8 +178,3 @@ class BandChoice:
                 f"{'Some columns look like photometry, but are not bands' if self.bands else 'No band was found, though some columns look like photometry'}: "
                 f"{few(similar)}. To fit one, give it a column of errors and say --filter '{similar[0]}=FILTER', or use --map."
             )
-
-
-def _is_near_a_band(column: str) -> bool:
-    nearest = nearest_bands(column).split(", ")[0]
-    return difflib.SequenceMatcher(None, column.strip().lower(), nearest).ratio() >= _LIKE_A_MISSPELLING

@@ -1,5 +1,6 @@
 """From the names of bands to their filter curves."""
 
+import difflib
 import functools
 import importlib.util
 import re
@@ -72,6 +73,7 @@ class _Vocabulary:
     vega_offsets: dict[str, float] = field(default_factory=dict)
 
 
+@functools.lru_cache(maxsize=1 << 16)
 def loose(name: str) -> str:
     """A name without its case, spaces and punctuation, so that `HSC-g` is `hsc_g`."""
     return re.sub(r"[\W_]", "", name.lower())
@@ -92,6 +94,11 @@ def nicknamed_band(name: str) -> str | None:
 
 def nearest_bands(name: str) -> str:
     return nearest_names(name.strip().lower(), [*_sedpy_files(), *_own_curves()])
+
+
+def resembles_a_band(name: str) -> bool:
+    """Whether a name could be a misspelling of a band's."""
+    return bool(difflib.get_close_matches(name.strip().lower(), [*_sedpy_files(), *_own_curves()], 1, 0.8))
 
 
 def load_band(name: str, curve: str | Path | None = None) -> Band:

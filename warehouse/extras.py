@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from agndb.errors import AgndbError
@@ -13,13 +12,9 @@ if TYPE_CHECKING:
     import polars as pl
     from duckdb import DuckDBPyConnection as Connection
 
-_FROM_FILE = "The file's column "  # A column whose comment begins otherwise is the user's.
-
-
-@dataclass(frozen=True)
-class OwnColumn:
-    data_type: str
-    comment: str | None
+_FROM_FILE = "The file's column "
+# For each comment, DuckDB copies the definition of every column. So a very wide table gets only some.
+_MOST_COMMENTS_TIMES_COLUMNS = 1_000_000
 
 
 def insert(connection: Connection, name: str, rows: pl.DataFrame, labels: Mapping[str, str] | None) -> None:
@@ -34,19 +29,25 @@ def insert(connection: Connection, name: str, rows: pl.DataFrame, labels: Mappin
     connection.unregister("incoming_rows")
 
 
-def set_aside(connection: Connection, name: str) -> dict[str, OwnColumn]:
-    """Copy the user's own columns to a temporary table, before the catalogue is replaced."""
+def set_aside(connection: Connection, name: str) -> dict[str, str | None]:
+    """Copy the user's own columns to a temporary table, before the catalogue is replaced. Returns their comments."""
     rows = connection.execute(
-        "select column_name, data_type, comment from duckdb_columns() where lower(table_name) = lower(?) "
+        "select column_name, comment from duckdb_columns() where lower(table_name) = lower(?) "
         "and database_name = current_database() and schema_name = 'main' order by column_index",
         [f"extra_{name}"],
     ).fetchall()
+    # 0.1.0 marked the file's columns only by their comments.
+    [(listed,)] = connection.execute(
+        "select (settings -> 'other_columns')::varchar[] from runs join catalogs using (run_id) where catalog = ?",
+        [name],
+    ).fetchall() or [(None,)]
+    from_file = set(listed or ())
     own = {
-        column: OwnColumn(kind, text)
-        for column, kind, text in rows
-        if not (text or "").startswith(_FROM_FILE)
+        column: comment
+        for column, comment in rows
+        if column not in from_file and not (comment or "").startswith(_FROM_FILE)
     }
-    if own and own.pop("source_id", None) is None:
+    if own and own.pop("source_id", False) is False:
         raise AgndbError(
             f"The table {extras_table(name)} has columns of yours, but no source_id by which to keep them. "
             "Rename the table, or the catalogue."
@@ -66,7 +67,7 @@ def set_aside(connection: Connection, name: str) -> dict[str, OwnColumn]:
     return own
 
 
-def put_back(connection: Connection, name: str, own: Mapping[str, OwnColumn]) -> list[str]:
+def put_back(connection: Connection, name: str, own: Mapping[str, str | None]) -> list[str]:
     """Join the columns that were set aside to the new rows. Returns messages about them."""
     if not own:
         return []
@@ -92,14 +93,14 @@ def put_back(connection: Connection, name: str, own: Mapping[str, OwnColumn]) ->
         parameters,
     )
     connection.execute(f"drop table if exists {table}")
-    comments |= {column: each.comment for column, each in own.items() if each.comment}
+    comments |= own
     _create(connection, name, "from joined_columns", comments)
     connection.execute("drop table joined_columns; drop table own_columns")
     gone = f" So are your values for {n_gone:,} sources that the catalogue no longer has." * bool(n_gone)
     return [f"Your own columns of extra_{name} are kept: {', '.join(own)}.{gone}"]
 
 
-def _create(connection: Connection, name: str, query: str, comments: Mapping[str, str]) -> None:
+def _create(connection: Connection, name: str, query: str, comments: Mapping[str, str | None]) -> None:
     import duckdb
 
     table = extras_table(name)
@@ -109,8 +110,16 @@ def _create(connection: Connection, name: str, query: str, comments: Mapping[str
         raise AgndbError(
             f"The warehouse has a table {table} of yours. Rename it, or the catalogue."
         ) from error
-    comments = {"source_id": "The source's id in its catalogue", **comments}
-    described = {f"column {table}.{quoted(column)}": text for column, text in comments.items()}
+    # Those that give a unit, which exports read, come first.
+    texts = sorted(
+        ((text, column) for column, text in comments.items() if text),
+        key=lambda each: each[0].startswith(_FROM_FILE) and not each[0].endswith("]"),
+    )
+    texts = [
+        ("The source's id in its catalogue", "source_id"),
+        *texts[: _MOST_COMMENTS_TIMES_COLUMNS // len(comments)],
+    ]
+    described = {f"column {table}.{quoted(column)}": text for text, column in texts}
     described[f"table {table}"] = f"One row per source of {name}, with its file's other columns."
     literal = duckdb.ConstantExpression
     connection.execute(";".join(f"comment on {what} is {literal(text)}" for what, text in described.items()))

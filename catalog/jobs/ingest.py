@@ -63,12 +63,13 @@ def store_catalog(
     with warehouse.writing() as connection:
         catalogs.prepare_for_bulk(connection)
         command = f"ingest {survey.name if survey else 'table'}"
+        n_before = catalogs.sizes(connection).get(name)
+        own_columns = {} if n_before is None else extras.set_aside(connection, name)
+        catalog.reserve_names(own_columns)
+        mapping["other_columns"] = list(catalog.extras.values())
         run_id = start_run(
             connection, command, {"name": name, "origin": origin, **mapping, **(settings or {})}
         )
-        n_before = catalogs.sizes(connection).get(name, 0)
-        own_columns = extras.set_aside(connection, name) if name in catalogs.sizes(connection) else {}
-        catalog.reserve_names(own_columns)
         stale = catalogs.remove(connection, name)
         counts = _write_rows(connection, name, catalog, progress=progress)
         if n_before and not counts["sources"]:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from agndb.errors import AgndbError
 
@@ -30,6 +32,7 @@ _FALSE_WORDS = ("0", "0.0", "f", "false", "n", "no")
 _LEADING_ZERO = r"^[-+]?0\d"
 _TOO_LONG_FOR_A_FLOAT = r"^[-+]?\d{16,}$"
 _NARROWEST_FIRST: tuple[pl.DataType, ...] = (pl.Int64(), pl.Float64(), pl.String())
+_TEXT = _NARROWEST_FIRST.index(pl.String())
 
 
 class CellError(AgndbError):
@@ -98,8 +101,11 @@ def infer_types(batches: Iterable[pl.DataFrame]) -> dict[str, pl.DataType]:
     """For each column of text, the narrowest type that holds every cell without changing an id."""
     widths: dict[str, int] = {}
     for batch in batches:
-        for column in batch.select(pl.col(pl.String)):
-            widths[column.name] = _width(column, at_least=widths.get(column.name, 0))
+        names = [
+            name for name, dtype in batch.schema.items() if dtype == pl.String and widths.get(name) != _TEXT
+        ]
+        for name, width in zip(names, _widths([batch[name] for name in names]), strict=True):
+            widths[name] = max(width, widths.get(name, 0))
     return {name: _NARROWEST_FIRST[width] for name, width in widths.items()}
 
 
@@ -116,16 +122,25 @@ def _cast(column: pl.Series, dtype: pl.DataType) -> pl.Series:
     return _floats(text(column)) if dtype == pl.Float64 else text(column).cast(dtype)
 
 
-def _width(column: pl.Series, at_least: int) -> int:
-    integers, floats, strings = range(3)
-    values = text(column).drop_nulls()
-    if at_least == strings or values.str.contains(_LEADING_ZERO).any():
-        return strings
-    if at_least == integers and not values.cast(pl.Int64, strict=False).has_nulls():
-        return integers
-    return (
-        strings if _floats(values).has_nulls() or values.str.contains(_TOO_LONG_FOR_A_FLOAT).any() else floats
-    )
+def _widths(columns: list[pl.Series]) -> list[int]:
+    """Indices into `_NARROWEST_FIRST`. The columns are judged end to end, since a call costs more than a cell."""
+    if not columns:
+        return []
+    values = pl.concat(columns, rechunk=True)
+    floats = values.cast(pl.Float64, strict=False)
+    if floats.null_count() > values.null_count() or floats.is_nan().any():
+        values = text(values)
+        floats = _floats(values)
+
+    def anywhere(is_true: pl.Series) -> NDArray[np.bool_]:
+        return np.asarray(
+            is_true.fill_null(False).to_numpy().reshape(len(columns), len(columns[0])).any(axis=1)
+        )
+
+    is_float = anywhere(values.cast(pl.Int64, strict=False).is_null() & values.is_not_null())
+    is_text = anywhere(values.str.contains(_LEADING_ZERO) | floats.is_null() & values.is_not_null())
+    is_text |= is_float & anywhere(values.str.contains(_TOO_LONG_FOR_A_FLOAT))
+    return [int(each) for each in np.where(is_text, _TEXT, is_float)]
 
 
 def _floats(cleaned: pl.Series) -> pl.Series:

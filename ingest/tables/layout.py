@@ -1,6 +1,7 @@
 """Finding the separator, the header and the first row in the opening lines of a text table."""
 
 import csv
+import functools
 import re
 import statistics
 from collections import Counter
@@ -51,7 +52,7 @@ class _Line:
     cells: list[str]
     is_comment: bool
 
-    @property
+    @functools.cached_property
     def n_numbers(self) -> int:
         return sum(bool(_NUMBER.fullmatch(cell)) for cell in self.cells)
 

@@ -114,12 +114,13 @@ def unique_names(names: Iterable[str], fold: Callable[[str], str] = str) -> list
     names = [name.strip() or f"column_{index}" for index, name in enumerate(names)]
     reserved = set(map(fold, names))
     taken: dict[str, str] = {}
+    counts: dict[str, int] = {}
     for name in names:
-        candidate, count = name, 1
-        while fold(candidate) in taken or (count > 1 and fold(candidate) in reserved):
+        candidate, count = name, counts.get(fold(name), 1)
+        while fold(candidate) in taken or (candidate != name and fold(candidate) in reserved):
             count += 1
             candidate = f"{name}_{count}"
-        taken[fold(candidate)] = candidate
+        taken[fold(candidate)], counts[fold(name)] = candidate, count
     return list(taken.values())
 
 
