@@ -22,8 +22,11 @@ class BandChoice:
     questions: list[Question] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def take_stated(self, name: str, band: BandMapping) -> None:
-        """A survey's column keeps its error, flag and convention, whatever the user calls its band."""
+    def take_stated(self, name: str, band: BandMapping, *, shares_column: bool = False) -> None:
+        """A survey's column keeps its error, flag and convention, whatever the user calls its band.
+
+        Only if a northern and a southern band share it does each take only its own sources.
+        """
         first, *others = band.measurements
         usual = [
             (each, found) for each, found in self.of_surveys if found.measurements[0].column == first.column
@@ -33,7 +36,7 @@ class BandChoice:
             found = dict(usual).get(name, usual[0][1])
             theirs = found.measurements[0]
             first = replace(first, error=first.error or theirs.error, flag=first.flag or theirs.flag)
-            convention = replace(found.convention, is_northern=None)
+            convention = found.convention if shares_column else replace(found.convention, is_northern=None)
         self.bands[name] = replace(band, measurements=[first, *others], convention=convention)
 
     def take_recognised(self, excluding: Collection[str]) -> None:
@@ -106,6 +109,13 @@ class BandChoice:
     def _ask_about(self, unknown: Sequence[Measurement], *, is_survey: bool) -> list[str]:
         """Returns those that are let pass: a survey's own table has errors on many things besides bands."""
         guesses = guess_bands([each.column for each in unknown])
+        passed = [
+            column
+            for column, band in guesses.items()
+            if band in self.bands and self.bands[band].convention.name
+        ]
+        guesses = {column: band for column, band in guesses.items() if column not in passed}
+        unknown = [each for each in unknown if each.column not in passed]
         if guesses:
             first, band = next(iter(guesses.items()))
             self.questions.append(
@@ -115,7 +125,7 @@ class BandChoice:
                     list(guesses),
                 )
             )
-        passed, asked = [], []
+        asked = []
         for each in unknown:
             band = guesses.get(each.column)
             if band is None and is_survey and not resembles_a_band(each.column):
@@ -170,11 +180,15 @@ class BandChoice:
     def _note_overlooked(self, columns: Sequence[str]) -> None:
         similar = [name for name in columns if looks_like_photometry(name, self.table.units.get(name))]
         if self.bands:
-            similar = [
-                name for name in similar if nicknamed_band(name) not in self.bands and nicknamed_band(name)
-            ] + list(guess_bands(similar))
+            nicknamed = [name for name in similar if nicknamed_band(name) not in (None, *self.bands)]
+            similar = [*nicknamed, *guess_bands(similar)]
         if similar:
+            finding = (
+                "These look like photometry, but are no bands"
+                if self.bands
+                else "No band was found, though these look like photometry"
+            )
             self.notes.append(
-                f"{'Some columns look like photometry, but are not bands' if self.bands else 'No band was found, though some columns look like photometry'}: "
-                f"{few(similar)}. To fit one, give it a column of errors and say --filter '{similar[0]}=FILTER', or use --map."
+                f"{finding}: {few(similar)}. To fit one, give it a column of errors and say "
+                f"--filter '{similar[0]}=FILTER', or use --map."
             )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from agndb.errors import AgndbError, nearest_names
@@ -27,6 +28,10 @@ class TakenUnit:
     """Whether these are fluxes in a unit that is not known at all."""
     ab_offset_mag: float = 0.0
     softening: float | None = None
+
+    @property
+    def is_by_convention(self) -> bool:
+        return self.is_assumed and self.reason not in (BY_DEFAULT, _BY_OPTION)
 
 
 def take_units(
@@ -59,7 +64,7 @@ def take_units(
 
 def error_power(column: str | None) -> float:
     """The power that turns a column of errors, variances or inverse variances into errors."""
-    if re.search(r"ivar|invvar|inversevar", loose(column or "")):
+    if re.search(r"(?i)ivar|inv(erse)?[\W_]?var", column or ""):
         return -0.5
     return 0.5 if re.search(r"(?i)variance|(^|[\W_])var($|[\W_])", column or "") else 1
 
@@ -74,14 +79,11 @@ def error_ujy(measurement: Measurement, taken: TakenUnit, table: Table) -> float
         return taken.unit.ujy
     if taken.reason != _BY_USER:
         return _in_file(own, error, table).ujy
-    try:
-        return (
-            band_unit(own).ujy
-            if not of_value or not band_unit(of_value).contradicts(taken.unit)
-            else taken.unit.ujy
-        )
-    except AgndbError:  # The user's unit replaces one that cannot be read.
-        return taken.unit.ujy
+    # A user who corrects the unit of the values corrects that of their errors too.
+    with suppress(AgndbError):
+        if not of_value or not band_unit(of_value).contradicts(taken.unit):
+            return band_unit(own).ujy
+    return taken.unit.ujy
 
 
 def _own_units(bands: Mapping[str, BandMapping], mapping: TableMapping) -> dict[str, str]:
@@ -121,7 +123,8 @@ def _take(
         if usual is None or unit.contradicts(usual):
             return TakenUnit(unit, reason, is_assumed)
         softening = None if unit.ujy else convention.softening
-        unit = replace(unit, system=unit.system or usual.system)
+        if usual.system == "Vega" and not unit.system:
+            unit, is_assumed = replace(unit, system="Vega"), True
         return TakenUnit(unit, reason, is_assumed, ab_offset_mag=convention.ab_offset, softening=softening)
 
     if own:
@@ -140,13 +143,9 @@ def _take(
         return taken(usual, f"{convention.name}'s convention".replace("s's", "s'"), is_assumed=True)
     if given and not (stated and stated.contradicts(given)):
         return taken(given, _BY_OPTION, is_assumed=True)
-    is_flux = not stated and (
-        convention.is_program
-        or "flux" in column.lower()
-        or error_power(measurement.error) < 0
-        or re.match("(?i)f_", column)
-    )
-    return TakenUnit(BandUnit(1.0 if is_flux else None), BY_DEFAULT, is_assumed=True, is_open=bool(is_flux))
+    is_named_flux = bool(re.search("(?i)flux|^f_", column)) or error_power(measurement.error) < 0
+    is_flux = not stated and (convention.is_program or is_named_flux)
+    return TakenUnit(BandUnit(1.0 if is_flux else None), BY_DEFAULT, is_assumed=True, is_open=is_flux)
 
 
 def _stated_by_file(column: str, table: Table) -> tuple[BandUnit | None, str]:
@@ -154,16 +153,16 @@ def _stated_by_file(column: str, table: Table) -> tuple[BandUnit | None, str]:
     unit = _in_file(table.units[column], column, table) if column in table.units else None
     if unit and unit.is_complete and not re.search("(?i)maggy|maggie|mgy", table.units[column]):
         return unit, "the file's unit"
-    systems = set(re.findall(r"\b(AB|[Vv]ega)(?:mag)?\b", table.descriptions.get(column, "")))
+    description = table.descriptions.get(column, "")
+    # "Add 2.7 to get AB" names a system that the column is not in.
+    is_remark = re.search(r"(?i)\b(add|subtract|convert\w*|to|offset|not)\b", description)
+    systems = set() if is_remark else set(re.findall(r"\b(AB|[Vv]ega)(?:mag)?\b", description))
+    ujy = unit.ujy if unit else None
     if (named := unit_in_name(column)) and (not unit or not band_unit(named).ujy):
         found = band_unit(named)
-        return replace(found, ujy=found.ujy or (unit and unit.ujy)), "the column's name"
-    if (
-        len(systems) == 1
-        and (unit or "mag" in (column + table.descriptions[column]).lower())
-        and not (unit and unit.system)
-    ):
-        return BandUnit(unit and unit.ujy, band_unit(systems.pop()).system), "the file's description"
+        return replace(found, ujy=found.ujy or ujy), "the column's name"
+    if len(systems) == 1 and (unit or re.search(r"(?i)mag(?!g)", column + description)):
+        return BandUnit(ujy, band_unit(systems.pop()).system), "the file's description"
     return unit, "the file's unit"
 
 

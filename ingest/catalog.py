@@ -65,16 +65,13 @@ class Catalog:
         # Plate, MJD and fibre mean a spectrum only together, so any fewer are kept as they came.
         parts = {quantities.get(part) for part in ("plate", "mjd", "fiber")}
         used = set(self.recognised.columns) - (parts if None in parts else set())
-        if "sfd_ebv" not in mapping.columns and quantities.get("sfd_ebv", "").lower() != "sfd_ebv":
-            used.discard(quantities.get("sfd_ebv", ""))
+        used.discard(quantities.get("sfd_ebv", "") if survey is None else "")  # It is stored recalibrated.
         self.extras = {name: name for name in self.table.columns if name not in used}
         """The name in the warehouse of each other column."""
         self.reserve_names([])
         self.notes = [*table.notes, *([] if survey else self.recognised.notes)]
-        self._inputs = [
-            *self.recognised.columns,
-            *(name for name in self.recognised.flags if name not in self.extras),
-        ]
+        self._inputs = list(dict.fromkeys([*self.recognised.columns, *self.recognised.flags]))
+        self._is_judged = bool(self.readers) and not mapping.trust_units
         if questions := [*self.recognised.questions, *about_units]:
             raise self._with_every_question(questions, can_judge=not about_units)
 
@@ -89,12 +86,12 @@ class Catalog:
         first_row, ids = 1, IdHashes()
         judged: list[pl.DataFrame] = []
         with naming(self.table.origin):
-            for batch in self.table.typed_batches(list(self.extras), as_given=self._inputs):
-                if self.readers and not self.mapping.trust_units:
-                    columns = dict.fromkeys([*self._inputs, *self.recognised.flags])
-                    judged.append(
-                        _thinned(batch.select(named(columns)), SOURCES_JUDGED // (len(judged) + 1) + 20)
-                    )
+            as_given = [name for name in self._inputs if name not in self.extras]
+            for batch in self.table.typed_batches(list(self.extras), as_given):
+                if self._is_judged:
+                    # Ever fewer of each batch, so that the sample stays small however long the table is.
+                    most = SOURCES_JUDGED // (len(judged) + 1) + 20
+                    judged.append(_thinned(batch.select(named(self._inputs)), most))
                     if first_row == 1:
                         self._refuse_implausible(judged[0])
                 normalised = self._normalised(batch, first_row)
@@ -111,12 +108,11 @@ class Catalog:
     def _about_ids(self, hashes: IdHashes) -> Question | None:
         if (repeat := hashes.first_repeat(self._ids())) is None:
             return None
-        self.recognised.quantities["id"] = ROW_NUMBER
         text = (
             f"{self.table.origin} has the id {repeat!r} more than once. Give each source its own, "
             f"or number the rows with --column 'id={ROW_NUMBER}'."
         )
-        return Question(text, [ROW_NUMBER])
+        return Question(text, quantities={"id": ROW_NUMBER})
 
     def _ids(self) -> Iterator[pl.Series]:
         if (column := self.recognised.quantities["id"]) != ROW_NUMBER:
@@ -138,27 +134,36 @@ class Catalog:
 
     def _with_every_question(self, questions: list[Question], *, can_judge: bool) -> OpenQuestionsError:
         """So that the user is asked everything at once. A guess that leads to a refusal is only a guess."""
-        doubt = None
         with suppress(AgndbError):
             hashes = IdHashes()
             for ids in self._ids():
                 hashes.add(ids)
             questions += filter(None, [self._about_ids(hashes)])
-        if can_judge and self.readers and not self.mapping.trust_units:
+        if can_judge and self._is_judged:
             with suppress(AgndbError):
-                first = next(self.table.batches([*self._inputs, *self.recognised.flags]))
-                doubt = self._doubt(_thinned(first, SOURCES_JUDGED))
-        return self._open(questions, doubt)
+                first = next(self.table.batches(self._inputs))
+                return self._open(questions, self._doubt(_thinned(first, SOURCES_JUDGED)))
+        return self._open(questions, None, are_units_judged=False)
 
-    def _open(self, questions: Sequence[Question], doubt: Doubt | None) -> OpenQuestionsError:
+    def _open(
+        self, questions: Sequence[Question], doubt: Doubt | None, *, are_units_judged: bool = True
+    ) -> OpenQuestionsError:
+        """An assumed unit that the colours have not judged is left out of the draft, so that they still will."""
         questions = [*questions, *([doubt.question] if doubt else [])]
+        units = {
+            name: self._band_units[band.measurements[0].column]
+            for name, band in self.recognised.bands.items()
+        }
+        are_all_open = bool(units) and all(each.is_open for each in units.values())
         bands = {}
         for name, band in self.recognised.bands.items():
-            taken = self._band_units[band.measurements[0].column]
-            unit = (doubt.units if doubt else {}).get(name, taken.unit)
-            bands[name] = replace(band, unit=UNANSWERED if taken.is_open else unit.name)
+            unit: str | None = (doubt.units if doubt else {}).get(name, units[name].unit).name
+            if units[name].is_assumed and not are_units_judged:
+                unit = UNANSWERED if units[name].is_open and not are_all_open else None
+            bands[name] = replace(band, unit=unit)
+        mapping = replace(self.mapping, unit=UNANSWERED) if are_all_open else self.mapping
         return OpenQuestionsError(
-            questions, draft_mapping(questions, self.mapping, self.recognised.quantities, bands)
+            questions, draft_mapping(questions, mapping, self.recognised.quantities, bands)
         )
 
     def _sources(self, batch: pl.DataFrame, quantities: dict[str, str], first_row: int) -> pl.DataFrame:
@@ -170,7 +175,11 @@ class Catalog:
     def _normalised(self, batch: pl.DataFrame, first_row: int) -> Batch:
         sources = self._sources(batch, self.recognised.quantities, first_row)
         ids = sources["source_id"]
-        photometry = [reader.rows(batch, sources).with_columns(ids) for reader in self.readers]
+        names = pl.Enum([reader.band.name for reader in self.readers])
+        photometry = [
+            reader.rows(batch, sources).with_columns(ids, band=pl.lit(reader.band.name, dtype=names))
+            for reader in self.readers
+        ]
         extras = (
             batch.select(named(self.extras)).rename(self.extras).insert_column(0, ids)
             if self.extras

@@ -1,6 +1,7 @@
 """Recognising a table's columns by their names."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -79,10 +80,18 @@ def recognise(table: Table, mapping: TableMapping, *, by_convention: bool = True
         if name
     }
     has_positions = any(_LIKE_A_POSITION.search(name) for name in table.columns)
-    program = program_of(table, has_positions=has_positions) if by_convention else Program()
+    # The programs take only fluxes.
+    has_magnitudes = any(
+        loose(unit).endswith(("mag", "ab", "vega")) for unit in (mapping.unit or "", *table.units.values())
+    )
+    program = (
+        program_of(table, has_positions=has_positions) if by_convention and not has_magnitudes else Program()
+    )
     choice = BandChoice(table, names, survey_bands(table) if by_convention else [], program)
-    for name, band in (mapping.bands or {}).items():
-        choice.take_stated(name, _checked_band(table, band, names))
+    stated = {name: _checked_band(table, band, names) for name, band in (mapping.bands or {}).items()}
+    uses = Counter(band.measurements[0].column for band in stated.values())
+    for name, band in stated.items():
+        choice.take_stated(name, band, shares_column=uses[band.measurements[0].column] > 1)
     found = Recognised(quantities, choice.bands, choice.notes, choice.questions)
     taken = {*found.columns, *(require_column(table, name) for name in mapping.ignore)}
     of_surveys = {band.measurements[0].column for _, band in choice.of_surveys}
@@ -101,6 +110,7 @@ def recognise(table: Table, mapping: TableMapping, *, by_convention: bool = True
     found = replace(found, bands=names.with_filters(choice.bands))
     with cells.naming(table.origin):
         _choose_telescopes(table, mapping, found)
+        _ask_about_radians(table, mapping, found)
         if any(is_corrected(band, mapping) for band in found.bands.values()) and by_convention:
             _find_ebv(table, mapping, found, [name for name in free if name not in taken])
     return found
@@ -226,6 +236,23 @@ def _choose_telescopes(table: Table, mapping: TableMapping, found: Recognised) -
             found.bands[name] = replace(band, convention=replace(band.convention, is_northern=None))
 
 
+def _ask_about_radians(table: Table, mapping: TableMapping, found: Recognised) -> None:
+    if not any(band.convention.may_use_radians for band in found.bands.values()):
+        return
+    columns = [found.quantities.get(axis, "") for axis in ("ra", "dec")]
+    if "" in columns or "ra" in mapping.units or columns[0] in table.units:
+        return
+    for batch in table.batches(columns):
+        ra, dec = _positions(table, mapping, found, batch)
+        if (ra > 2 * np.pi).any() or (dec.abs() > np.pi / 2).any() or not ra.count():
+            return
+    text = (
+        f"Are the positions in {table.origin} in radians, as its archive often gives them? "
+        'Say "rad" or "deg" under [units] in a mapping.'
+    )
+    found.questions.append(Question(text, units={"ra": "rad", "dec": "rad"}))
+
+
 def _find_ebv(table: Table, mapping: TableMapping, found: Recognised, columns: list[str]) -> None:
     """A column `EBV` may be the Milky Way's or the source's own. The dust map tells which."""
     if {"mw_ebv", "sfd_ebv"} & {*found.quantities, *mapping.columns}:
@@ -251,13 +278,12 @@ def _find_ebv(table: Table, mapping: TableMapping, found: Recognised, columns: l
             f"The column {column} agrees with the dust map, and is taken as Schlegel et al.'s E(B-V)."
         )
         return
-    found.quantities["mw_ebv"] = column
     evidence = "It disagrees with the dust map" if has_positions else "There are no positions to check it"
     text = (
         f"Is {column!r} in {table.origin} the Milky Way's E(B-V)? {evidence}. Say --column 'mw_ebv={column}' "
         f"to correct the photometry by it, --ignore '{column}', or --dereddened."
     )
-    found.questions.append(Question(text, [column]))
+    found.questions.append(Question(text, quantities={"mw_ebv": "" if has_positions else column}))
 
 
 def _checked_band(table: Table, band: BandMapping, names: BandColumns) -> BandMapping:

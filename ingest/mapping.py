@@ -105,6 +105,7 @@ class Convention:
     """How far the survey's magnitudes are from truly AB."""
     bad_flag_pattern: str | None = None
     """What a flag looks like where the value is not to be used, if not simply other than 0."""
+    may_use_radians: bool = False
     is_northern: bool | None = None
     """On which side of a survey's divide in declination the band was observed; None for both."""
 

@@ -19,6 +19,7 @@ from agndb.ingest.tables import Table, cells
 from agndb.ingest.units import AB_ZERO_POINT_UJY
 from agndb.ingest.values import is_about, measured, without
 
+STATUSES = ("detected", "upper_limit", "no_error", "not_observed")
 FLUX_ERROR_PER_MAG = 0.4 * math.log(10)
 _MAGNITUDE_SENTINELS = (0, -1, -9, -9.9, -9.99, -9.999)
 _NO_MAGNITUDE_FROM = 90  # 99, 99.99, 999 and so on.
@@ -67,6 +68,8 @@ class BandReader:
         convention = self.columns.convention
         if convention.missing_below is not None:
             value = without(value, (value < convention.missing_below) | (error < convention.missing_below))
+        if not is_magnitude and (error < 0).any():
+            value = without(value, (error < 0) & (value == error))  # Such as -100 and -100.
         if convention.negative_error_is_limit and not is_magnitude:
             is_limit |= (error < 0).fill_null(False)
             error = error.abs()
@@ -104,10 +107,10 @@ class BandReader:
             fluxes = fluxes.with_columns(without(fluxes["flux"], is_elsewhere))
         flux, error = pl.col("flux"), pl.col("error")
         status = (
-            pl.when(flux.is_null()).then(pl.lit("not_observed"))
-            .when(error.is_null()).then(pl.lit("no_error"))
-            .when("is_limit").then(pl.lit("upper_limit"))
-            .otherwise(pl.lit("detected"))
+            pl.when(flux.is_null()).then(_status("not_observed"))
+            .when(error.is_null()).then(_status("no_error"))
+            .when("is_limit").then(_status("upper_limit"))
+            .otherwise(_status("detected"))
         )  # fmt: skip
         extinction = pl.lit(
             0.0 if self.extinction_per_ebv is None else sources["mw_ebv"] * self.extinction_per_ebv
@@ -121,7 +124,6 @@ class BandReader:
             )
 
         return fluxes.select(
-            band=pl.lit(self.band.name),
             status=status,
             flux_ujy=flux * gain,
             flux_err_ujy=pl.when(flux.is_not_null()).then(error * gain),
@@ -179,6 +181,11 @@ class BandReader:
         )
         cells.refuse_any(column, is_limit & (sigma <= 0), "is an upper limit that is not positive")
         return sigma
+
+
+def _status(name: str) -> pl.Expr:
+    """As a code, which is cheaper than text to choose, count and hand to DuckDB."""
+    return pl.lit(name, dtype=pl.Enum(STATUSES))
 
 
 def band_reader(

@@ -17,7 +17,7 @@ from agndb.ingest.tables.cells import CellError
 from agndb.ingest.units import AB_ZERO_POINT_UJY, BandUnit
 from agndb.ingest.values import share
 
-SOURCES_JUDGED = 4000
+SOURCES_JUDGED = 2000
 _USUAL_MAGNITUDES = (5, 35)
 _MAX_SHARE_UNUSUAL = 0.1
 _MAX_MEDIAN_ERROR_MAG = 1.5
@@ -55,7 +55,10 @@ def check_units(readers: Sequence[BandReader], batch: pl.DataFrame) -> None:
                     measurement.column, reading, abs(_shift_to_other_system(reader) or reader.ab_offset_mag)
                 )
     if fluxes:
-        _check_unlike_magnitudes(fluxes)
+        is_guessed = all(
+            each.columns.convention.is_program and each.unit.is_by_convention for each in readers
+        )
+        _check_unlike_magnitudes(fluxes, is_guessed=is_guessed)
 
 
 def colours_of(readers: Sequence[BandReader], rows: Sequence[pl.DataFrame], z: pl.Series) -> Colours:
@@ -227,13 +230,13 @@ def _check_fluxes(column: str, size_ujy: pl.Series) -> None:
         )
 
 
-def _check_unlike_magnitudes(fluxes: dict[str, Reading]) -> None:
+def _check_unlike_magnitudes(fluxes: dict[str, Reading], *, is_guessed: bool) -> None:
+    """`is_guessed`: only the columns' names say that they are fluxes, so less evidence will do."""
     values = pl.concat([reading.value for reading in fluxes.values()])
     signal_to_noise = _median(values / pl.concat([reading.error for reading in fluxes.values()]))
-    if (
-        values.count() >= _FEWEST_TO_JUDGE
-        and share(values.is_between(*_LIKE_MAGNITUDES)) > 0.95
-        and (signal_to_noise is None or signal_to_noise > _LIKE_MAGNITUDES_SIGNAL_TO_NOISE)
+    is_precise = signal_to_noise is None or signal_to_noise > _LIKE_MAGNITUDES_SIGNAL_TO_NOISE
+    if share(values.is_between(*_LIKE_MAGNITUDES)) > 0.95 and (
+        is_guessed or (is_precise and values.count() >= _FEWEST_TO_JUDGE)
     ):
         raise CellError(
             f"column {next(iter(fluxes))!r} is taken as fluxes, but its values, about {_median(values):.3g}, "

@@ -2,8 +2,9 @@
 
 import json
 import textwrap
+from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
@@ -18,6 +19,9 @@ class Question:
     text: str
     columns: Sequence[str] = ()
     """Those whose lines in the mapping file hold a guess."""
+    quantities: Mapping[str, str] = field(default_factory=dict)
+    """Guesses that only the mapping file makes: columns by quantity."""
+    units: Mapping[str, str] = field(default_factory=dict)
 
 
 class OpenQuestionsError(AgndbError):
@@ -57,8 +61,8 @@ def draft_mapping(
     """TOML that says all that is known or guessed about a table."""
     guessed = {column for question in questions for column in question.columns}
 
-    def line(key: str, value: object, column: str | None = None) -> str:
-        return f"{_key(key)} = {_value(value)}" + "  # GUESS" * (column in guessed)
+    def line(key: str, value: object, *, is_guess: bool = False) -> str:
+        return f"{_key(key)} = {_value(value)}" + "  # GUESS" * is_guess
 
     lines = ['# Check each line marked GUESS, and replace each "?" or delete its line.', "#"]
     for question in questions:
@@ -66,12 +70,17 @@ def draft_mapping(
         lines += textwrap.wrap(
             printable, 110, initial_indent="# - ", subsequent_indent="#   ", break_long_words=False
         )
-    options = ("dereddened", "limit_sigma", "nulls", "ignore", "trust_units")
-    lines += ["", *(line(key, getattr(stated, key)) for key in options if getattr(stated, key))]
+    options = {key: getattr(stated, key) for key in ("unit", "limit_sigma", "nulls", "ignore", "trust_units")}
+    lines += ["", *(line(key, value) for key, value in options.items() if value)]
+    lines += [] if stated.dereddened is None else [line("dereddened", stated.dereddened)]
     absent = {quantity: "" for quantity, column in stated.columns.items() if not column}
-    lines += ["[columns]", *(line(key, name, name) for key, name in (absent | dict(quantities)).items())]
-    if stated.units:
-        lines += ["", "[units]", *(line(key, unit) for key, unit in stated.units.items())]
+    for section, known, guesses in (
+        ("columns", absent | dict(quantities), ChainMap(*(dict(each.quantities) for each in questions))),
+        ("units", dict(stated.units), ChainMap(*(dict(each.units) for each in questions))),
+    ):
+        lines += ["", f"[{section}]"] if known or guesses else []
+        for key, value in (known | dict(guesses)).items():
+            lines.append(line(key, value, is_guess=key in guesses or value in guessed))
     lines += ["", "[bands]"]
     for name, band in bands.items():
         first = band.measurements[0]
@@ -88,7 +97,9 @@ def draft_mapping(
             "filter": curve,
             "ab_offset": band.ab_offset,
         }
-        lines.append(line(name, {key: value for key, value in keys.items() if value}, first.column))
+        lines.append(
+            line(name, {key: value for key, value in keys.items() if value}, is_guess=first.column in guessed)
+        )
     return "\n".join(lines) + "\n"
 
 

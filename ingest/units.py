@@ -57,7 +57,7 @@ class BandUnit:
             return self.system or "AB"
         named = (name for name, ujy in _FLUX_UNITS.items() if math.isclose(ujy, self.ujy or 0))
         flux = next(named, f"zero point {AB_ZERO_POINT_UJY - 2.5 * math.log10(self.ujy):.6g}")
-        return f"Vega {flux}" if self.system == "Vega" else flux
+        return f"{self.system} {flux}" if self.system else flux
 
     def contradicts(self, other: "BandUnit") -> bool:
         is_same_size = math.isclose(self.ujy or 0, other.ujy or 0)
@@ -66,6 +66,8 @@ class BandUnit:
 
 def band_unit(text: str) -> BandUnit:
     spelling = _spelling(text)
+    if text == "?":
+        raise AgndbError('The mapping\'s unit is still \'?\'. Give one, such as "uJy" or "zero point 25".')
     if spelling in _AB + _VEGA + _ANY_MAGNITUDE:
         return BandUnit(system="AB" if spelling in _AB else "Vega" if spelling in _VEGA else None)
     if found := re.fullmatch(r"zeropoint(-?\d{1,2}(\.\d+)?)", spelling):

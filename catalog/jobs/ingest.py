@@ -13,7 +13,7 @@ import polars as pl
 from agndb.downloads import sha256_of
 from agndb.errors import AgndbError
 from agndb.ingest.catalog import Batch, Catalog
-from agndb.ingest.photometry import BandReader
+from agndb.ingest.photometry import STATUSES, BandReader
 from agndb.ingest.questions import few
 from agndb.progress import say
 from agndb.warehouse import Warehouse, catalogs, extras
@@ -22,7 +22,6 @@ from agndb.warehouse.runs import finish_run, start_run
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
-STATUSES = ("detected", "upper_limit", "no_error", "not_observed")
 _REPORT_EVERY_SOURCES = 5_000_000
 
 

@@ -89,6 +89,8 @@ def _described_format(path: Path, start: bytes) -> str | None:
         return "ecsv"
     if re.match(rb"(\\.*\n\s*)*\|.*\|\s*\n\| *(?i:[cdfilr]|char|date|double|float|int|long|real) *\|", start):
         return "ipac"
+    if re.match(rb"# +1 +[A-Za-z]\w*.*\n# +\d+ +[A-Za-z]\w*.*\n# +\d+ +[A-Za-z]", start):
+        return "sextractor"
     if b"Byte-by-byte Description" in start:
         return "mrt"
     readme = path.with_name("ReadMe")

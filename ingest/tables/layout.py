@@ -19,7 +19,7 @@ _MOST_TITLES = 30
 _NUMBER = re.compile(r"[-+−<>]?[.,]?\d[\d.,: hmsd°'\"]*([eED][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 _KNOWN_UNIT = (
-    r"deg(rees?)?|rad(ians?)?|arc(sec|min)|(ab|vega)? ?mag|mag ?\((ab|vega)\)|ab|vega"
+    r"deg(rees?)?|rad(ians?)?|arc(sec|min)|mas|[km]?pc|km/s|(ab|vega)? ?mag|mag ?\((ab|vega)\)|ab|vega"
     r"|([munµμ]|micro|milli|nano)?jy|n(ano)?m(ag)?g(y|ies)|angstroms?|aa|å|nm|[uµμ]m|microns?"
     r"|(.* )?(erg|m?w)[ /.].*|[hd]:m:s"
 )
@@ -70,7 +70,12 @@ class _Line:
 
 def find_layout(lines: list[str]) -> Layout:
     """Of the separators that give even rows, the first under which the rows also fit a header."""
-    layouts = [layout for separator in _SEPARATORS if (layout := _layout_for(lines, separator))]
+    layouts = []
+    for separator in _SEPARATORS:
+        if any(separator in line for line in lines) or separator == SPACES:
+            layouts += filter(None, [_layout_for(lines, separator)])
+        if layouts and any(layouts[-1].names) and layouts[-1].is_even:
+            break
     one_column = Layout(",", lines[:1], [""], 1, [False], has_decimal_commas=False)
     return max(layouts, key=lambda layout: (any(layout.names), layout.is_even), default=one_column)
 
@@ -89,7 +94,7 @@ def _layout_for(texts: list[str], separator: str) -> Layout | None:
     is_blank = [not any(row.cells[column] for row in rows) for column in range(width)]
     # Separators at the ends of the rows need no names above them.
     n_filled = max((column + 1 for column in range(width) if not is_blank[column]), default=width)
-    header = _header(above, width, n_filled)
+    header = _header(above, width, n_filled, has_numbers=bool(rows))
     names = units = [""] * width
     first_row = rows[0].index if rows else len(texts)
     if header:
@@ -150,15 +155,19 @@ def _rows(lines: list[_Line]) -> list[_Line]:
     return lines[next(index for index, count in enumerate(counts) if count > usual / 2) :]
 
 
-def _header(above: list[_Line], width: int, n_filled: int) -> _Line | None:
-    """The line with the most names; of equals, the nearest to the rows, and not a comment if possible."""
+def _header(above: list[_Line], width: int, n_filled: int, *, has_numbers: bool) -> _Line | None:
+    """The line with the most names, and not a comment if possible.
+
+    Of equals it is the nearest to the numbers, or the first in a table that has none.
+    """
     fitting = [
         line
         for line in above
         if len(line.cells) >= n_filled and not any(line.cells[width:]) and 2 * line.n_words >= n_filled
     ]
     named = [line for line in fitting if not line.is_units_or_rule] or fitting[:1]
-    return max(named, key=lambda line: (not line.is_comment, line.n_words, line.index), default=None)
+    order = 1 if has_numbers else -1
+    return max(named, key=lambda line: (not line.is_comment, line.n_words, order * line.index), default=None)
 
 
 def _name_and_unit(cell: str) -> tuple[str, str]:
@@ -170,5 +179,5 @@ def _has_decimal_commas(rows: list[_Line]) -> bool:
     """True only if some cell cannot be thousands, and no number has a decimal point."""
     cells = [cell for row in rows for cell in row.cells]
     return any(
-        re.match(DECIMAL_COMMA, cell) and not _THOUSANDS.fullmatch(cell) for cell in cells
+        "," in cell and re.match(DECIMAL_COMMA, cell) and not _THOUSANDS.fullmatch(cell) for cell in cells
     ) and not any(re.fullmatch(r"[-+−]?\d*\.\d+", cell) for cell in cells)

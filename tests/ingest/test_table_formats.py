@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 from astropy import units
+from astropy.io import fits
 from astropy.table import Table
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from agndb import AgndbError
 from agndb.ingest.tables import described, read_table
 from agndb.ingest.tables import table as table_module
+from agndb.warehouse import extras
 
 from support.shared import shared_path
 from support.tables import CLEAN_CSV, column, ingest_text, stored, ujy, write
@@ -218,3 +220,65 @@ def test_numbers_survive_any_separator(tmp_path_factory, values, separator, endi
 def test_any_ids_come_through_unchanged(db, ids):
     ingest_text(db, "id,ra,dec\n" + "".join(f"{each},1.5,2.5\n" for each in ids))
     assert column(db, "source_id", "sources") == ids
+
+
+def test_scaled_integers_of_a_fits_table_are_read_as_astropy_reads_them(tmp_path):
+    columns = [fits.Column("id", "K", array=[1, 2, 3]), fits.Column("snr", "I", array=[15, -1, 35], null=-1)]
+    hdu = fits.BinTableHDU.from_columns([*columns, fits.Column("ra", "D", array=[35.0, 36, 37])])
+    hdu.header.update(TSCAL2=0.1, TZERO2=100)
+    hdu.writeto(tmp_path / "t.fits")
+    assert read_table(tmp_path / "t.fits").rows() == [(1, 101.5, 35), (2, None, 36), (3, 103.5, 37)]
+
+
+def test_blanks_and_dashes_in_an_ascii_fits_table_are_no_zeros(db, tmp_path):
+    columns = [
+        fits.Column("id", "A2", array=["a", "b", "c"]),
+        fits.Column("z", "F4.2", array=[1.11, 2.22, 3.33]),
+    ]
+    fits.TableHDU.from_columns(columns).writeto(tmp_path / "t.fits")
+    content = (tmp_path / "t.fits").read_bytes().replace(b"1.11", b"    ").replace(b"2.22", b" ---")
+    assert read_table(write(db, content, "u.fits"))["z"].to_list() == [None, None, 3.33]
+
+
+def test_dashes_in_a_machine_readable_table_are_missing_values(db, tmp_path):
+    clean_table().write(tmp_path / "t.mrt", format="ascii.mrt")
+    ingest_text(db, (tmp_path / "t.mrt").read_text().replace("0.75", " ---"))
+    assert column(db, "z", "sources") == [1.25, None, 2.5]
+
+
+@pytest.mark.parametrize("separator", ["\t", ","])
+def test_ditto_marks_swallow_no_row(db, separator):
+    text = 'id,z,ref\nA,1,Chen\nB,2,"\nC,3,"\nD,4,Ni\n'.replace(",", separator)
+    assert ingest_text(db, text).n_sources == 4
+    with pytest.raises(AgndbError, match="would swallow the row"):
+        ingest_text(db, text.replace("Chen", '"Chen"'))
+
+
+@pytest.mark.parametrize("separator", [",", " "])
+def test_totals_and_comments_among_the_rows_are_left_out_and_counted(db, separator):
+    summary = ingest_text(db, "id,z\na,1\n#b,2\nc,3\nMean,2\nTotal:,4\n".replace(",", separator))
+    assert column(db, "source_id", "sources") == ["a", "c"]
+    assert [note.split()[:4] for note in summary.notes[:2]] == [
+        ["Left", "out", "1", "lines"],
+        ["Left", "out", "2", "rows"],
+    ]
+
+
+def test_a_wide_table_keeps_every_column_and_can_be_ingested_again(db, monkeypatch):
+    monkeypatch.setattr(extras, "_MOST_COMMENTS_TIMES_COLUMNS", 100)
+    frame = pl.DataFrame({"id": ["a"]} | {f"c{index}": [index] for index in range(50)})
+    for _ in range(2):
+        db.ingest_table(frame, "t")
+        assert db.sql("from extra_t").row(0) == ("a", *range(50))
+
+
+def test_a_source_extractor_catalogue(db):
+    ingest_text(
+        db,
+        "#   1 NUMBER  Running number\n#   2 ALPHA_J2000  RA  [deg]\n#   3 DELTA_J2000  Dec  [deg]\n  7 35.5 -4.5\n",
+    )
+    assert db.sql("select source_id, ra, dec from sources").rows() == [("7", 35.5, -4.5)]
+
+
+def test_a_table_without_numbers_has_its_header_first(db):
+    assert read_table(write(db, "id,class\na,QSO\nb,Sy2\n")).rows() == [("a", "QSO"), ("b", "Sy2")]

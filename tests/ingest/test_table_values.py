@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import duckdb
 import fitsio
 import numpy as np
 import polars as pl
@@ -253,3 +254,36 @@ def test_the_worked_example_of_stripe_82x(db, cli):
 def test_the_command_refuses_without_a_traceback(cli):
     done = cli("ingest", "table", "absent.csv", "--name", "t")
     assert (done.returncode, done.stdout, done.stderr) == (1, "", "Error: There is no file absent.csv.\n")
+
+
+def test_a_placeholder_with_a_huge_error_is_not_observed(db):
+    ingest_text(db, one_band("0,9.9e9", "0,9.9e99", "-100,-100", "3,0.5"), unit="uJy")
+    assert column(db, "status") == ["not_observed"] * 3 + ["detected"]
+
+
+@pytest.mark.parametrize("again", ["id,note\nb,new\nc,new\n", "id,grade\nb,7\nc,8\n", "id,z\nb,1\nc,2\n"])
+def test_ingesting_again_keeps_the_users_own_columns(db, again):
+    ingest_text(db, "id,note\na,old\nb,old\nx,old\n")
+    with duckdb.connect(db.path) as connection:
+        connection.execute(
+            "alter table extra_t add column grade varchar; comment on column extra_t.grade is 'By eye'"
+        )
+        connection.execute("update extra_t set grade = upper(source_id) where source_id != 'x'")
+    for _ in range(2):
+        summary = ingest_text(db, again)
+        assert db.sql("select source_id, grade from extra_t order by 1").rows() == [
+            ("a", "A"),
+            ("b", "B"),
+            ("c", None),
+        ]
+        assert "values for 1 sources that the catalogue no longer has" in " ".join(summary.notes)
+    assert db.sql("select comment from duckdb_columns() where column_name = 'grade'").item() == "By eye"
+
+
+def test_a_header_alone_replaces_no_catalogue(db):
+    header = CLEAN_CSV.splitlines()[0]
+    assert ingest_text(db, header).n_sources == 0
+    ingest_text(db, CLEAN_CSV)
+    with pytest.raises(AgndbError, match="no rows, so it does not replace the 3 sources"):
+        ingest_text(db, header)
+    assert len(stored(db)) == 6
