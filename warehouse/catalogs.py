@@ -19,11 +19,15 @@ MAX_NAME_LENGTH = 200
 
 
 def prepare_for_bulk(connection: Connection) -> None:
-    """DuckDB would fill most of the machine's memory with a large catalogue before it used the disk."""
-    import duckdb
-
     # Trying these on every column doubles the time of a write, and measured numbers hardly shrink.
     connection.execute("set disabled_compression_methods = 'alp,alprd,rle,bitpacking,roaring,zstd,fsst'")
+    limit_memory(connection)
+
+
+def limit_memory(connection: Connection) -> None:
+    """DuckDB would fill most of the machine's memory with a large table before it used the disk."""
+    import duckdb
+
     limit = os.environ.get("AGNDB_MEMORY_LIMIT") or DEFAULT_MEMORY_LIMIT
     try:
         connection.execute("set memory_limit = ?", [limit])

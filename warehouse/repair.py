@@ -13,7 +13,7 @@ from duckdb import DuckDBPyConnection as Connection
 from agndb import sql
 from agndb.errors import AgndbError
 from agndb.warehouse import blocks, schema
-from agndb.warehouse.catalogs import prepare_for_bulk, quoted
+from agndb.warehouse.catalogs import limit_memory, quoted
 from agndb.warehouse.results import KINDS
 from agndb.warehouse.runs import finish_run, start_run
 from agndb.warehouse.salvage import Damage, Salvage, salvage
@@ -121,7 +121,7 @@ def _make_whole(connection: Connection, path: Path, found: Salvage, report: Repa
     schema.prepare(connection, path)
     if not (version := schema.stored_version(connection)):
         raise AgndbError(f"{path} is an empty DuckDB file, and not an agndb warehouse.")
-    prepare_for_bulk(connection)
+    limit_memory(connection)
     connection.begin()
     _restore_tables(connection, version, report)
     schema.upgrade(connection)

@@ -16,7 +16,7 @@ import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
 from agndb.warehouse import blocks, schema
-from agndb.warehouse.catalogs import quoted
+from agndb.warehouse.catalogs import limit_memory, quoted
 from agndb.warehouse.comments import literal
 
 _TABLES = """
@@ -69,6 +69,7 @@ def salvage(copy: Path, new: Path, *, keep_doubtful: bool) -> Salvage:
     found.n_accepted_blocks = len(damaged & metadata)
 
     with schema.connect(new) as connection:
+        limit_memory(connection)
         connection.execute(f"attach {literal(copy)} as damaged (read_only)")
         connection.execute(f"copy from database damaged to {new.stem} (schema)")
         for schema_name, name, columns in connection.execute(_TABLES).fetchall():

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from agndb import sql
 from agndb.errors import AgndbError
 from agndb.progress import say
+from agndb.warehouse.catalogs import limit_memory
 from agndb.warehouse.comments import write_comments
 
 if TYPE_CHECKING:
@@ -81,8 +82,10 @@ def own_names() -> set[str]:
 def upgrade(connection: Connection, *, announce: bool = False) -> None:
     """Apply the missing migrations, and make the macros and views again, within the caller's transaction."""
     version = stored_version(connection)
-    if announce and 0 < version < sql.format_version():
-        say(f"Upgrading the warehouse from format {version} to {sql.format_version()}. This is done once.")
+    if 0 < version < sql.format_version():
+        limit_memory(connection)
+        if announce:
+            say(f"Upgrading the warehouse to format {sql.format_version()}. This is done only once.")
     connection.execute(f"create schema if not exists internal; {SEARCH_PATH}")
     views = [each.name for each in sql.derived() if each.is_view]
     macros = [each.name for each in sql.derived() if not each.is_view]
