@@ -4,7 +4,6 @@ import functools
 import itertools
 import math
 import os
-import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
@@ -99,8 +98,6 @@ def _in_processes(crew: Crew[Task, Output], count: int) -> Iterator[Mapper[Task,
 def _in_this_process(
     work: Work[Task, Output], count: int, *, announce: bool
 ) -> Iterator[Mapper[Task, Output]]:
-    # A copy like a worker's: pickling moves and unshares arrays, which can change how sums are rounded.
-    work = pickle.loads(pickle.dumps(work, pickle.HIGHEST_PROTOCOL))
     # On matrices this small, BLAS's threads only wait for each other.
     with work.prepared(announce=announce), threadpool_limits(1):
         if count == 1:

@@ -123,7 +123,7 @@ def test_pruning_everything_spares_a_run_that_may_go_on(fitted):
 
 def test_any_sequence_of_commands_shows_what_a_plain_account_of_them_says(fitted):
     rng, stored, named, shown = random.Random(1), {0: set(SOURCES)}, set(), 0
-    for step in "trial named prune whole trial prune show trial whole prune".split():
+    for step in "trial", "named", "prune", "whole", "trial", "prune", "show", "whole", "prune":
         seed = rng.choice([each for each in range(4) if each != shown])
         if step == "prune":
             fitted.prune_runs("all")
