@@ -21,6 +21,7 @@ from agndb.errors import AgndbError
 _BLOCK_BYTES = 2880
 _CARD_BYTES = 80
 _COLUMN_CARD = re.compile(rb"T(TYPE|FORM)(\d+) *= *'([^']*)'")
+_SCALING_CARD = re.compile(rb"T(?:SCAL|ZERO)(\d+)")
 _QUOTED = re.compile(r"'((?:[^']|'')*)'")
 _COLUMN_TYPES = {"L": "S1", "B": "u1", "I": ">i2", "J": ">i4", "K": ">i8", "E": ">f4", "D": ">f8"}
 _OPAQUE_BYTES = {"X": 1 / 8, "C": 8, "M": 16, "P": 8, "Q": 16}
@@ -69,7 +70,9 @@ class Unit:
         number, dtype, offset = self.columns[name]
         n_rows, row_bytes = self.shape
         stored = np.ndarray(n_rows, dtype, self.contents, self.data_start + offset, strides=(row_bytes,))
-        return self._scaled(stored, f"TSCAL{number}", f"TZERO{number}") if self._has_scaling else stored
+        if str(number).encode() not in self._scaled_columns:
+            return stored
+        return self._scaled(stored, f"TSCAL{number}", f"TZERO{number}")
 
     def first(self, name: str) -> Any:
         """The column's value in the first row as a Python number, text or list, or None."""
@@ -83,8 +86,9 @@ class Unit:
         return self._scaled(stored, "BSCALE", "BZERO")
 
     @functools.cached_property
-    def _has_scaling(self) -> bool:
-        return b"TZERO" in self.header or b"TSCAL" in self.header
+    def _scaled_columns(self) -> set[bytes]:
+        """Their numbers. One search of a long header is much faster than two for each column."""
+        return set(_SCALING_CARD.findall(self.header))
 
     def _scaled(self, stored: NDArray[Any], scale_keyword: str, zero_keyword: str) -> NDArray[Any]:
         scale, zero = self.keyword(scale_keyword) or 1, self.keyword(zero_keyword) or 0
