@@ -68,10 +68,9 @@ def _apertures(image: Any, companions: list[Any], header: Header, options: ReadO
     names = _band_names(shape[0], header)
     bands: Columns = dict(zip(names, image.data.reshape(shape), strict=True))
     units = {}
-    for hdu in companions if shape[0] == 1 else ():
-        bands[name := hdu.name if hdu.name not in bands else f"{hdu.name}_{len(bands)}"] = hdu.data.reshape(
-            shape[1:]
-        )
+    for number, hdu in enumerate(companions if shape[0] == 1 else (), 1):
+        name = hdu.name if hdu.name and hdu.name not in bands else f"extension_{number}"
+        bands[name] = hdu.data.reshape(shape[1:])
         if (unit := hdu.header.get("BUNIT")) and unit != header.text("BUNIT"):
             units[name] = unit
     if not any(role_of(name) == "wavelength" for name in bands):

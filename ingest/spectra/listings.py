@@ -1,5 +1,8 @@
 """The spectra in a file that is neither SDSS's nor DESI's, each as columns."""
 
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +18,31 @@ from agndb.ingest.spectra.roles import find_roles, holds_spectrum
 from agndb.ingest.spectra.spectrum import require_pixel_count
 from agndb.ingest.tables import Table, open_table
 
+_COLUMN_IN_COMMENT = re.compile(r"(?im)^#\s*col(?:umn|\.)?\s*(\d+)\s*[:=.-]?\s*(.*\S)")
 _PIPELINE_TABLES = ("EXTRACT1D", "COMBINE1D")
 
 
 def in_text(path: Path, options: ReadOptions) -> list[Listing]:
     table = open_table(path)
-    return _in_table(table, Header() if path.suffix == ".parquet" else Header.of_text(path), options)
+    header = Header() if path.suffix == ".parquet" else Header.of_text(path)
+    if not holds_spectrum(table.columns, ReadOptions()):
+        table = _named_by_comments(table, header.comments)
+    return _in_table(table, header, options)
+
+
+def _named_by_comments(table: Table, comments: str) -> Table:
+    """Comments such as `# Column 2: Flux (Jy)` name the columns, if there is one for each."""
+    described = dict(_COLUMN_IN_COMMENT.findall(comments))
+    names = [described.get(str(number + 1), "") for number in range(len(table.columns))]
+    if not all(names) or len(set(names)) < len(names):
+        return table
+    given = dict(zip(names, table.columns, strict=True))
+
+    def read(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        for batch in table.batches(given[name] for name in columns):
+            yield pl.DataFrame(batch[given[name]].alias(name) for name in columns)
+
+    return replace(table, columns=names, read=read, units={})
 
 
 def in_fits(path: Path, units: list[Unit], options: ReadOptions) -> list[Listing]:

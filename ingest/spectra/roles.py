@@ -21,15 +21,15 @@ _NAMES = {
         *("wavelength", "wavelengths", "wave", "wav", "wl", "wvl", "lambda", "lam", "loglam", "logwave"),
         *("spectralaxis", "frequency", "freq"),
     ),
-    "flux": ("flux", "flam", "flambda", "fluxdensity", "fnu", "counts"),
+    "flux": ("flux", "flam", "flambda", "fluxdensity", "fluxdens", "fluxperunitwavelength", "fnu", "counts"),
     "ivar": _of_flux("ivar", "invvar", "inversevariance"),
     "error": (
         *_of_flux("error", "errors", "err", "errs", "sigma", "sig", "noise", "uncertainty", "uncert", "unc"),
-        *("std", "stdev", "stddev", "eflux", "dflux"),
+        *("std", "stdev", "stddev", "eflux", "dflux", "staterror"),
     ),
     "variance": (*_of_flux("var", "variance"), "stat"),
     "mask": ("mask", "masked", "andmask", "dq", "qual", "quality", "flag", "flags", "bad", "badpix", "bpm"),
-    "good": ("good", "gpm", "goodpix", "goodpixels", "valid", "dqwgt"),
+    "good": ("good", "gpm", "goodpix", "goodpixels", "valid", "dqwgt", "dataqual"),
 }
 SPREADS = ("ivar", "error", "variance")
 _UNIT_WORDS = {
@@ -38,7 +38,7 @@ _UNIT_WORDS = {
     **{unit.lower(): unit for unit in ("nm", "Jy", "mJy", "uJy", "nJy", "Hz", "GHz")},
 }
 _QUALIFIERS = {"air", "vac", "vacuum", "rest", "restframe", "obs", "observed", "frame", "opt"}
-_LIKE_AN_ERROR = re.compile(r"(?i)err|sig|unc|var|noise|std|rms|snr|weight")
+_LIKE_AN_ERROR = re.compile(r"(?i)err|sig|unc|var|noise|std|rms|snr|weight|^(extension|row)_")
 _NO_COLUMN = "none"
 
 
@@ -143,14 +143,15 @@ def _chosen(columns: Sequence[str], options: ReadOptions) -> dict[str, str]:
     """The user's columns, by name or number. Of several files, they are for those that have them all."""
     is_insisted = "columns" in options.insisted
     known = {_NO_COLUMN: ""}
-    if is_insisted or _are_unnamed(columns):
+    if is_insisted or not holds_spectrum(columns, ReadOptions()):
         known |= {str(number): name for number, name in enumerate(columns, 1)}
     known |= {without_unit(name).lower(): name for name in columns} | {name: name for name in columns}
     asked = options.columns or {}
     chosen = {role: known.get(name, known.get(name.lower())) for role, name in asked.items()}
     absent = [asked[role] for role, name in chosen.items() if name is None]
     if absent and (is_insisted or not holds_spectrum(columns, ReadOptions())):
-        refusal = AgndbError if is_insisted or len(absent) < len(asked) else NotASpectrumError
+        may_be_spectrum = is_insisted or len(absent) < len(asked) or _are_unnamed(columns)
+        refusal = AgndbError if may_be_spectrum else NotASpectrumError
         raise refusal(f"it has no column {absent[0]!r}, only {', '.join(columns[:12])}.")
     return {} if absent else {role: name or "" for role, name in chosen.items()}
 
@@ -176,5 +177,5 @@ def _lacking(missing: list[str], columns: Sequence[str]) -> AgndbError:
     refusal = AgndbError if len(missing) == 1 else NotASpectrumError
     return refusal(
         f"it has no column named {' or '.join(missing)}, only {', '.join(columns[:12])}. "
-        f"Name it with --column {missing[0]}=NAME."
+        f"Give its name or number, as in --column {missing[0]}=2."
     )

@@ -18,11 +18,11 @@ _USUAL_CGS_FLUX = (1e-22, 1e-9)
 _POSSIBLE_CGS_FLUX = (1e-25, 1e-7)
 # Wavelengths without a unit that end below 3000 may be infrared ones in nanometres.
 _USUAL_REDDEST_AA = (3000.0, 100_000.0)
-_POSSIBLE_AA = (1000.0, 1e6)
+_POSSIBLE_AA = (900.0, 1e6)
 _AIR_BEGINS_AA = 2000.0  # Shorter wavelengths are in vacuum by convention.
 _RELATIVE = re.compile(r"(?i)arbitrary|relative|a\.u\.")
 _UNCALIBRATED = re.compile(
-    r"(?i)\b(counts?|cts?|adus?|dn|electrons?|e-(?!\d)|data.?value|uncalib|normali[sz])"
+    r"(?i)\b(counts?|cts?|adus?|dn|du|electrons?|e-(?!\d)|data.?value|uncalib|normali[sz])"
 )
 _RESPELLINGS = {
     r"(?i)Å|Å|\b(ang(stroe?m)?s?|aa|a)(?![a-z])": "Angstrom",

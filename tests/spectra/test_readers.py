@@ -253,6 +253,7 @@ def test_sdss_v_keeps_its_date_target_and_extinction(tmp_path):
         (plain(wave=np.tile(AXIS_AA[:600], 2)), "several spectra"),
         (with_errors(FLUX, **LINEAR, DOPCOR="0.1 all"), "DOPCOR"),
         (with_errors(FLUX, CRVAL1=5000.0), "no step"),
+        (with_errors(FLUX, "", **LINEAR), "--column error=extension_1"),
         ([image(FLUX)], "without a wavelength scale"),
         ([image(np.ones((5, 99)), COEFF0=3.6, COEFF1=1e-4)], "--column"),
         ([image(np.ones((640, 99)), COEFF0=3.6, COEFF1=1e-4, PLATEID=1)], "640 rows"),
@@ -277,6 +278,17 @@ def test_the_user_names_columns_and_frames(tmp_path):
         write(tmp_path, [image(np.array([ERROR, FLUX]), **LINEAR)]), columns={"flux": 2, "error": 1}
     )
     np.testing.assert_allclose(rows.flux * np.sqrt(rows.ivar), FLUX / 2, rtol=1e-6)
+
+
+def test_comments_name_the_columns(tmp_path):
+    names = ["Rest-frame wavelength (nm)", "Flux (Jy)", "Observed wavelength (nm)", "Error (mJy)"]
+    comments = "\n".join(f"Column {number} : {name}" for number, name in enumerate(names, 1))
+    rows = np.column_stack([AXIS_AA / 15, FLUX * JANSKY, AXIS_AA / 10, 1e3 * ERROR * JANSKY])
+    np.savetxt(path := tmp_path / "a.dat", rows, header=comments)
+    [spectrum] = read(path)
+    np.testing.assert_allclose(
+        [spectrum.wavelength_aa, spectrum.flux, spectrum.ivar**-0.5], [AXIS_AA, FLUX, ERROR], rtol=1e-6
+    )
 
 
 @pytest.mark.parametrize("seed", range(8))
