@@ -58,7 +58,9 @@ def read_spectra(path: Path, options: ReadOptions) -> list[Spectrum]:
         raise AgndbError(f"it cannot be read: {error.strerror or error}") from error
     except (EOFError, zlib.error) as error:
         raise AgndbError("its compressed data are cut short or damaged. Download it again.") from error
-    except (KeyError, IndexError, TypeError, ValueError, OverflowError, NotImplementedError) as error:
+    except AgndbError:
+        raise
+    except Exception as error:  # A damaged header can fail in any way, in any of the libraries that read it.
         raise AgndbError(f"it is damaged, or in a layout that is not known ({error!r}).") from error
     if len({(each.z, each.ra) for each in spectra}) > 1:  # No one value is right for several targets.
         options = replace(options, insisted=tuple(set(options.insisted) - {"z", "ra"}))
