@@ -26,9 +26,11 @@ from agndb.fitting.spectra.basis import WINDOW_AA
 from agndb.fitting.spectra.robust.galaxies import MODELS_FILE
 from agndb.fitting.spectra.robust.modes import LIGHT_KM_S, OPTICAL_START_AA, STEP_DEX, is_narrow_line
 
-N_GALAXIES, N_MODES = 6000, 24
+N_GALAXIES, N_MODES = 7000, 26
 CLASS_EDGES = (0.1, 0.3, 0.6)
 """Quantiles of the 4000 Å break, which part starbursts, two kinds of star-forming galaxy, and old ones."""
+N_BLURRED, BLURRED_WEIGHT = 1000, 0.001
+"""Those of a last class, as a spectrograph of low resolution sees them. It makes their lines shallow."""
 REST_AA = OPTICAL_START_AA * 10 ** (STEP_DEX * np.arange(-2400, 3360))
 STEP_KM_S = STEP_DEX * np.log(10) * LIGHT_KM_S
 SOLAR_METALLICITY, AIR_TO_VACUUM = 0.02, 1.000283
@@ -137,6 +139,8 @@ def draw_galaxy(stars: Populations, random: np.random.Generator) -> Floats:
 def main(wheels: str) -> None:
     random, libraries = np.random.default_rng(0), itertools.cycle(read_populations(Path(wheels)))
     galaxies = np.array([draw_galaxy(next(libraries), random) for _ in range(N_GALAXIES)])
+    for galaxy in galaxies[:N_BLURRED]:
+        galaxy[:] = gaussian_filter1d(galaxy, random.uniform(100, 300) / STEP_KM_S)
     is_line = is_narrow_line(REST_AA)
     mean = galaxies.mean(axis=0)
     weighted = (galaxies - mean) * np.select([is_line, REST_AA < OPTICAL_START_AA], [0.02, 0.3], 1)
@@ -153,12 +157,14 @@ def main(wheels: str) -> None:
     red, blue = (slice(*REST_AA.searchsorted(band)) for band in ((4000, 4090), (3750, 3950)))
     breaks = np.nanmean(stars[:, red], axis=1) / np.nanmean(stars[:, blue], axis=1)
     classes = np.quantile(breaks, CLASS_EDGES).searchsorted(breaks)
-    members = [coefficients[classes == each] for each in range(len(CLASS_EDGES) + 1)]
+    classes[:N_BLURRED] = len(CLASS_EDGES) + 1
+    members = [coefficients[classes == each] for each in np.unique(classes)]
+    sharp = np.bincount(classes)[:-1] / (N_GALAXIES - N_BLURRED)
     np.savez_compressed(
         MODELS_FILE,
         rest_aa=REST_AA,
         modes=modes.astype(np.float16),
-        weights=np.bincount(classes) / N_GALAXIES,
+        weights=np.append((1 - BLURRED_WEIGHT) * sharp, BLURRED_WEIGHT),
         means=[each.mean(axis=0) for each in members],
         covariances=[np.cov(each.T) for each in members],
     )

@@ -17,7 +17,7 @@ class ModelGalaxies:
     modes: Floats
     """f_λ: the mean galaxy, which is 1 in the host fraction's window, and the principal components."""
     weights: Floats
-    """Each class's share of the galaxies, from the youngest class to the oldest."""
+    """Of the classes, from the youngest to the oldest, and then those at low resolution."""
     means: Floats
     """Of the modes' coefficients, with shape (classes, modes)."""
     covariances: Floats

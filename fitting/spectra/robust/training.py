@@ -45,7 +45,7 @@ class AgnClass(NamedTuple):
 
 # These and the host's were chosen by cross-validation on sums of quasars and galaxies.
 AGN_CLASSES = (AgnClass(0.995, 0.6, 0.1, 0.05, 0.005), AgnClass(0.005, 0.5, 0.4, 0.6, 0.02))
-HOST_WIDTHS = (1.0, 0.65, 0.65, 0.9)
+HOST_WIDTHS = (1.0, 0.65, 0.65, 0.9, 1.0)
 """By class: real galaxies vary less than the models."""
 HOST_SHRINKAGE = 0.3
 """The share by which the correlations of the host's correction are weakened."""
