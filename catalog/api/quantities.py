@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agndb.api.base import DatabaseBase
@@ -17,18 +18,23 @@ class Quantities(DatabaseBase):
         method: str = "all",
         *,
         spectra: str | Iterable[str] | None = None,
+        lines: str | Path | None = None,
+        name: str | None = None,
         workers: int | None = None,
         scheduler: str | None = None,
         time_limit: float | None = None,
     ) -> pl.DataFrame:
-        """Measure the AGN's lines and continuum, and the host's stars, where they lack a current result.
+        """Classify the spectra, and measure their lines, the AGN's continuum and the host's stars.
 
-        The results are in `spectrum_quantities`, and in more detail in `black_hole_masses`,
-        `emission_lines`, `agn_continua` and `host_quantities`. Returns their counts by method and status.
+        Only spectra without a current result are measured. The results are in `spectrum_quantities`, and in
+        more detail in `black_hole_masses`, `emission_lines`, `narrow_line_ratios`, `agn_continua` and
+        `host_quantities`. Returns their counts by method and status.
 
         Args:
-            method: Whose components to take: "robust", "paper" or "all".
+            method: Which decomposition to start from: "robust", "paper" or "all".
             spectra: The names to measure; by default, all.
+            lines: A TOML file that adds lines, windows or masks to the built-in ones, or changes them.
+            name: A name under which to keep these results apart from those that the views show.
             workers: The most processes to use; by default, one for each core.
             scheduler: The address of a Dask scheduler, whose workers then do the work.
             time_limit: The seconds after which a worker is taken to hang on an object.
@@ -37,4 +43,10 @@ class Quantities(DatabaseBase):
 
         if spectra is not None:
             spectra = [spectra] if isinstance(spectra, str) else [str(each) for each in spectra]
-        return self._run(MeasurementJob(method, spectra), None, workers, scheduler, time_limit)
+        return self._run(
+            MeasurementJob(method, spectra, None if lines is None else Path(lines)),
+            name,
+            workers,
+            scheduler,
+            time_limit,
+        )

@@ -1,10 +1,11 @@
 """`agndb measure`."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from agndb.cli.app import Scheduler, TimeLimit, Workers, app, database
+from agndb.cli.app import Scheduler, SetName, TimeLimit, Workers, app, database
 from agndb.cli.output import print_frame
 
 
@@ -12,18 +13,28 @@ from agndb.cli.output import print_frame
 def measure(
     context: typer.Context,
     method: Annotated[
-        Literal["robust", "paper", "all"], typer.Option(help="Whose components to take.")
+        Literal["robust", "paper", "all"], typer.Option(help="Which decomposition to start from.")
     ] = "all",
     spectrum: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Measure only this spectrum. Repeatable.")
     ] = None,
+    lines: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Add lines, windows or masks from this TOML file.")
+    ] = None,
+    name: SetName = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     time_limit: TimeLimit = None,
 ) -> None:
-    """Measure lines, black-hole masses and hosts of decomposed spectra, into spectrum_quantities."""
+    """Classify decomposed spectra, and measure their lines, black holes and hosts."""
     print_frame(
         database(context).measure(
-            method, spectra=spectrum, workers=workers, scheduler=scheduler, time_limit=time_limit
+            method,
+            spectra=spectrum,
+            lines=lines,
+            name=name,
+            workers=workers,
+            scheduler=scheduler,
+            time_limit=time_limit,
         )
     )

@@ -66,7 +66,8 @@ PLOTS = {
         "counterparts.purity", "counterparts", "Purity and completeness against a threshold on p_any."
     ),
     "spectrum": Plot("spectra.spectrum", "spectrum", "A spectrum with its AGN, its host and the residual."),
-    "line-fits": Plot("line_fits.line_fits", "spectrum", "A spectrum's fits of Mg II, Hβ and Hα."),
+    "line-fits": Plot("line_fits.line_fits", "spectrum", "A spectrum's fits of its emission lines."),
+    "bpt": Plot("bpt.bpt", "spectra", "The narrow lines' ratios, by spectral class."),
     "detected-fraction": Plot(
         "hosts.detected_fraction", "spectra", "Detected hosts and resolved images by M_i."
     ),

@@ -37,6 +37,8 @@ def _arguments(command: str, used: dict[str, Any], template_set: str) -> list[st
     if command == "fit spectra":
         method = "all" if len(used["methods"]) > 1 else next(iter(used["methods"]))
         return ["--method", method, "--templates", template_set]
+    if command == "measure":
+        return ["--lines", used["lines"]] if "lines" in used else []
     return [str(subject)] if (subject := used.get("name") or used.get("quantity")) else []
 
 

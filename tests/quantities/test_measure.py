@@ -29,7 +29,7 @@ def log_luminosity(flux, z):
 
 
 @pytest.fixture(scope="module")
-def measured(tmp_path_factory, paper_templates):
+def measured(tmp_path_factory):
     folder = tmp_path_factory.mktemp("quantities")
     db = agndb.open(folder / "agndb.duckdb", progress=False)
     dimming = transmission(WAVELENGTH_AA, EBV)
@@ -45,7 +45,7 @@ def measured(tmp_path_factory, paper_templates):
     db.ingest_spectra(folder / "unitless.csv", z=1.5)
     with pytest.raises(AgndbError, match="Run 'agndb fit spectra' first"):
         db.measure()
-    db.fit_spectra()
+    db.fit_spectra(templates="builtin")
     assert "agndb measure" in db.status()["next_command"]
     db.measure()
     return db
@@ -113,7 +113,7 @@ def test_only_what_is_missing_or_changed_is_measured_again(copy):
     for fiber, status in (1, "not_measured"), (3, "not_decomposed"):
         changed = row(copy, "spectrum_quantities", name_of(fiber))
         assert (changed["status"], changed["log_mass_bh"]) == (status, None)
-    copy.fit_spectra()
+    copy.fit_spectra(templates="builtin")
     copy.measure("robust", spectra=name_of(3))
     newest = copy.sql(
         "select spectrum_id from measurement_inputs where run_id = (select max(run_id) from runs)"
@@ -150,7 +150,7 @@ def test_the_command_counts_results_and_refuses_unknown_names(copy, cli):
 def test_the_figure_has_a_panel_for_each_covered_line(measured):
     titles = [axes.get_title("left") for axes in measured.plot("line-fits", name_of(3)).axes[::2]]
     width = row(measured, "spectrum_quantities", name_of(3))["fwhm_hbeta_km_s"]
-    assert len(titles) == 2
-    assert titles[1].startswith(f"Broad Hβ: FWHM {width:,.0f}")
+    assert len(titles) == 3
+    assert titles[2].startswith(f"Broad Hβ: FWHM {width:,.0f}")
     with pytest.raises(AgndbError, match="its status is star"):
         measured.plot("line-fits", name_of(5))

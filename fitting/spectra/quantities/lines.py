@@ -1,45 +1,88 @@
 """Fluxes and widths of the lines, and the continuum under them, with errors."""
 
+import functools
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from agndb.fitting.arrays import Floats
+from agndb.fitting.arrays import Ints
 from agndb.fitting.cosmology import SPEED_OF_LIGHT_KM_S
-from agndb.fitting.spectra.quantities.gaussians import LEVEL, SLOPE, Gaussians
-from agndb.fitting.spectra.quantities.rest_frame import RestSpectrum, around, velocity_km_s
-from agndb.fitting.spectra.quantities.window_fit import WindowFit, amplitudes_only, solve
-from agndb.fitting.spectra.quantities.windows import LARGEST_AREA, OIII_AA, Window
+from agndb.fitting.spectra.quantities.gaussians import LEVEL, LOWER, PEAK_PER_AREA, SLOPE, UPPER
+from agndb.fitting.spectra.quantities.profiles import (
+    AREA,
+    CENTRE,
+    DISPERSION,
+    FWHM,
+    MEDIAN,
+    PEAK,
+    SHIFT,
+    SIGMA,
+    W80,
+)
+from agndb.fitting.spectra.quantities.rest_frame import FWHM_PER_SIGMA, DecomposedSpectrum, around
+from agndb.fitting.spectra.quantities.solutions import Profile, WindowSolution, solve_amplitudes
+from agndb.fitting.spectra.quantities.window_fit import Guide, best_without_broad_line
+from agndb.fitting.spectra.quantities.window_pixels import WindowPixels
+from agndb.fitting.spectra.quantities.windows import LARGEST_AREA, FittedLine
 
-MIN_SIGMAS = 3.0
+MIN_SIGMAS, MIN_LONE_SIGMAS, MIN_GUIDE_SIGMAS = 3.0, 4.0, 6.0
+"""A narrow line needs more if no other line tells where to look for it."""
 MIN_BROAD_DELTA_CHI2 = 30.0
 MIN_BROAD_CONTRAST = 0.1
 """Peak over continuum. Starlight and the wings of narrow lines leave weaker bumps."""
-BROAD_REACH_KM_S, NARROW_REACH_KM_S, CONTINUUM_REACH_KM_S = 4000.0, 1000.0, 1200.0
-LIMIT_SIGMA_KM_S = {"broad": 1700.0, "oiii": 170.0}
-_CERTAIN_SIGMAS = 20.0
-_BUMP_FWHM_KM_S, _OUTFLOW_FWHM_KM_S = 5000.0, 2000.0
-_PROFILE_GRID = np.linspace(-2.5, 2.5, 81)
+MIN_BROAD_SHARE = 0.3
+"""Peak times FWHM, over the flux of the narrow lines on top. Starbursts' winds and instruments' wings give less."""
+STARLIGHT_ERROR_AA = 0.2
+"""The equivalent width by which the model of the starlight may be wrong under a narrow line."""
+REACH_KM_S = {"broad": 4000.0, "narrow": 800.0, "iron": 0.0, "continuum": 1200.0}
+LIMIT_SIGMA_KM_S = 1700.0
+_LIKELY_SIGMAS, _CERTAIN_SIGMAS = 6.0, 15.0
+_OUTFLOW_MARGIN = 1.6
+_UNMISTAKABLE_AA = 50.0
+_BUMP_FWHM_KM_S, _OUTFLOW_FWHM_KM_S = 5000.0, 2500.0
 
 
-@dataclass(frozen=True)
+@dataclass
 class Line:
     """A row of `measured_lines`."""
 
     line: str
+    kind: str
+    wavelength_aa: float
     status: str
     is_host_subtracted: bool | None = None
+    chi2_reduced: float = math.nan
+    flux_limit: float = math.nan
     flux: float = math.nan
     flux_err: float = math.nan
-    flux_limit: float = math.nan
+    equivalent_width_aa: float = math.nan
     observed_fwhm_km_s: float = math.nan
     observed_fwhm_err_km_s: float = math.nan
     shift_km_s: float = math.nan
     shift_err_km_s: float = math.nan
-    equivalent_width_aa: float = math.nan
+    peak_shift_km_s: float = math.nan
+    peak_shift_err_km_s: float = math.nan
+    median_shift_km_s: float = math.nan
+    median_shift_err_km_s: float = math.nan
+    observed_dispersion_km_s: float = math.nan
+    observed_dispersion_err_km_s: float = math.nan
+    observed_w80_km_s: float = math.nan
+    observed_w80_err_km_s: float = math.nan
     n_gaussians: int | None = None
-    chi2_reduced: float = math.nan
+    wing_share: float = math.nan
+    wing_shift_km_s: float = math.nan
+    wing_fwhm_km_s: float = math.nan
+    absorbed_share: float = math.nan
+
+    def take(self, profile: Profile) -> None:
+        pairs = list(zip(*profile, strict=True))
+        self.observed_fwhm_km_s, self.observed_fwhm_err_km_s = pairs[FWHM]
+        self.shift_km_s, self.shift_err_km_s = pairs[SHIFT]
+        self.peak_shift_km_s, self.peak_shift_err_km_s = pairs[PEAK]
+        self.median_shift_km_s, self.median_shift_err_km_s = pairs[MEDIAN]
+        self.observed_dispersion_km_s, self.observed_dispersion_err_km_s = pairs[DISPERSION]
+        self.observed_w80_km_s, self.observed_w80_err_km_s = pairs[W80]
 
 
 @dataclass(frozen=True)
@@ -55,145 +98,267 @@ class Continuum:
     total_flux_err: float = math.nan
 
 
-def broad_line(spectrum: RestSpectrum, window: Window, fit: WindowFit | None) -> Line:
-    status = spectrum.coverage(*around(window.centre_aa, BROAD_REACH_KM_S))
-    if status != "ok" or fit is None:
-        return Line(window.line, "bad_pixels" if status == "ok" else status)
-    gaussians = Gaussians._make(column[: fit.best.n_broad] for column in window.broad_gaussians)
-    line = _measure(window.line, window.centre_aa, spectrum, fit, gaussians)
-    if line is None or not _is_broad_line_real(fit, gaussians, line):
-        return _upper_limit(window.line, window.centre_aa, spectrum, fit, window.broad_gaussians, "broad")
-    first_km_s, last_km_s = fit.best.pixels.velocity_km_s[[0, -1]] - line.shift_km_s
-    if min(-first_km_s, last_km_s) < 0.75 * line.observed_fwhm_km_s:
-        return Line(window.line, "truncated", line.is_host_subtracted)
-    return line
+def absent(line: FittedLine, status: str) -> Line:
+    return Line(line.listed.name, line.listed.kind, line.listed.centre_aa, status)
 
 
-def oiii_line(spectrum: RestSpectrum, window: Window, fit: WindowFit | None) -> Line:
-    status = spectrum.coverage(*around(OIII_AA, NARROW_REACH_KM_S))
-    if status != "ok" or fit is None:
-        return Line("oiii", "bad_pixels" if status == "ok" else status)
-    line = _measure("oiii", OIII_AA, spectrum, fit, window.oiii_gaussians)
-    if line and line.flux > MIN_SIGMAS * line.flux_err:
-        return line
-    return _upper_limit("oiii", OIII_AA, spectrum, fit, window.oiii_gaussians, "oiii")
+def _is_on_floor(line: FittedLine, row: Line) -> bool:
+    return row.observed_fwhm_km_s < 1.02 * line.listed.fwhm_km_s[0]
 
 
-def continuum(spectrum: RestSpectrum, rest_aa: int, fit: WindowFit | None) -> Continuum:
-    """The power law alone, and with the starlight. The first's error includes the host fraction's."""
-    status = spectrum.coverage(*around(rest_aa, CONTINUUM_REACH_KM_S))
-    if status != "ok" or fit is None:
-        return Continuum(rest_aa, "bad_pixels" if status == "ok" else status)
-    best, ratio = fit.best, rest_aa / fit.best.window.centre_aa
-    shape, gradient = ratio ** best.values[SLOPE], np.zeros(len(best.values))
-    agn = best.values[LEVEL] * shape
-    gradient[[LEVEL, SLOPE]] = shape, agn * math.log(ratio)
-    error, host = float(best.error(gradient)), _host_at(fit, rest_aa)
-    host_error = host * spectrum.host_fraction_err / spectrum.host_fraction if host else 0.0
-    agn_error = math.hypot(error, host_error)
-    has_agn = agn > MIN_SIGMAS * agn_error and spectrum.host_fraction != 1
-    fluxes = [agn, agn_error] if has_agn else [math.nan] * 2
-    fluxes += [agn + host, error] if agn + host > MIN_SIGMAS * error else [math.nan] * 2
-    measured = "not_detected" if math.isnan(fluxes[0]) else "ok"
-    return Continuum(rest_aa, measured, fit.host is not None, *(each * fit.flux_unit for each in fluxes))
-
-
-def _measure(
-    name: str, line_aa: float, spectrum: RestSpectrum, fit: WindowFit, gaussians: Gaussians
-) -> Line | None:
-    """None if the fit gives the line no flux."""
-    best = fit.best
-    areas = gaussians.strength * best.values[gaussians.area] * best.values[gaussians.factor]
-    if (area := areas.sum()) <= 0:
-        return None
-    (fwhm_km_s, shift_km_s), by_parts = half_maximum(
-        areas, best.values[gaussians.shift], best.values[gaussians.shift + 1]
-    )
-    # The derivatives of area, FWHM and shift, from those by each Gaussian's area, velocity and σ.
-    by_area, gradient = np.vstack([np.ones(len(areas)), by_parts[:, 0]]), np.zeros((3, len(best.values)))
-    for k, (amplitude, factor, shift) in enumerate(zip(*gaussians[2:], strict=True)):
-        gradient[:, amplitude] += by_area[:, k] * gaussians.strength[k] * best.values[factor]
-        gradient[:, factor] += by_area[:, k] * gaussians.strength[k] * best.values[amplitude]
-        gradient[1:, shift : shift + 2] += by_parts[:, 1:, k]
-    area_err, fwhm_err_km_s, shift_err_km_s = best.error(gradient)
-    level = float(best.power_law(line_aa))
-    to_flux = _flux_per_area(line_aa, spectrum, fit)
-    return Line(
-        *(name, "ok", fit.host is not None, area * to_flux, area_err * to_flux, math.nan),
-        *(fwhm_km_s, fwhm_err_km_s, shift_km_s, shift_err_km_s),
-        equivalent_width_aa=area / level * line_aa / SPEED_OF_LIGHT_KM_S if level > 0 else math.nan,
-        n_gaussians=int(np.count_nonzero(areas)),
-        chi2_reduced=best.chi2_reduced,
+def line_coverage(spectrum: DecomposedSpectrum, line: FittedLine) -> str:
+    wavelength_aa, reach_km_s = line.listed.wavelength_aa, REACH_KM_S[line.listed.kind]
+    return spectrum.coverage(
+        around(min(wavelength_aa), reach_km_s)[0], around(max(wavelength_aa), reach_km_s)[1]
     )
 
 
-def half_maximum(areas: Floats, centres: Floats, sigmas: Floats) -> tuple[Floats, Floats]:
-    """The distance between a sum of Gaussians' outermost half-maximum points, and their midpoint.
-
-    Also the derivatives of those two by each Gaussian's area, centre and σ, of shape (2, 3, Gaussians).
-    """
-
-    def parts(x: Floats) -> tuple[Floats, Floats]:
-        u = (x[:, None] - centres) / sigmas
-        return u, np.exp(-0.5 * u**2) / sigmas
-
-    x = np.sort((centres + np.multiply.outer(_PROFILE_GRID, sigmas))[:, areas > 0], axis=None)
-    height = parts(x)[1] @ areas
-    above = np.flatnonzero(height > (half := height.max() / 2))
-    edges = [np.interp(half, height[i], x[i]) for i in ([above[0] - 1, above[0]], [above[-1] + 1, above[-1]])]
-    u, shape = parts(np.array([*edges, x[height.argmax()]]))
-    by_centre = areas * shape * u / sigmas
-    by_parts = np.stack([shape, by_centre, areas * shape * (u**2 - 1) / sigmas], axis=1)
-    # An edge moves so that its height stays half the peak's.
-    blue, red = (by_parts[:2] - by_parts[2] / 2) / by_centre[:2].sum(1)[:, None, None]
-    return np.array([edges[1] - edges[0], (edges[0] + edges[1]) / 2]), np.array(
-        [red - blue, (blue + red) / 2]
-    )
+def continuum_coverage(spectrum: DecomposedSpectrum, rest_aa: int) -> str:
+    return spectrum.coverage(*around(rest_aa, REACH_KM_S["continuum"]))
 
 
-def _is_broad_line_real(fit: WindowFit, gaussians: Gaussians, line: Line) -> bool:
-    best, fwhm_km_s = fit.best, line.observed_fwhm_km_s
-    peak = best.profile(gaussians).max()
-    # What is left of the starlight makes wide bumps more easily than narrow ones.
-    starlight = _host_at(fit, best.window.centre_aa) * max(fwhm_km_s / _BUMP_FWHM_KM_S, 1)
-    if peak < MIN_BROAD_CONTRAST * (max(best.values[LEVEL], 0) + starlight):
-        return False
-    if (
-        fwhm_km_s < _OUTFLOW_FWHM_KM_S
-        and peak < MIN_BROAD_CONTRAST * best.profile(best.window.narrow_gaussians).max()
-    ):
-        return False
-    if line.flux > _CERTAIN_SIGMAS * line.flux_err:
-        return True
-    without = solve(best.window, best.pixels, best.values, 0)
-    return without.chi2 - best.chi2 > MIN_BROAD_DELTA_CHI2 * best.variance_scale
+@dataclass(frozen=True, eq=False)
+class WindowFit:
+    """A window's best solution, and what can be claimed from it."""
 
+    spectrum: DecomposedSpectrum
+    given: WindowPixels
+    expected: Guide
+    best: WindowSolution
+    is_type_1: bool = False
+    """Whether another window has shown a broad line already."""
 
-def _upper_limit(
-    name: str, line_aa: float, spectrum: RestSpectrum, fit: WindowFit, gaussians: Gaussians, kind: str
-) -> Line:
-    """Three sigma above the flux of one Gaussian of a typical width, at rest."""
-    best, area, factor, shift = fit.best, gaussians.area[0], gaussians.factor[-1], gaussians.shift[0]
-    start = best.values.copy()
-    start[shift : shift + 2] = 0, LIMIT_SIGMA_KM_S[kind]
-    if kind == "oiii":
-        start[factor] = 0
-    lower, upper = amplitudes_only(best.window, start)
-    lower[area] = -LARGEST_AREA
-    fixed = solve(best.window, best.pixels, start, 1 if kind == "broad" else best.n_broad, (lower, upper))
-    limit = max(fixed.values[area], 0) + MIN_SIGMAS * fixed.error(np.eye(len(start))[area])
-    flux_limit = float(limit) * _flux_per_area(line_aa, spectrum, fit)
-    return Line(
-        name, "not_detected", fit.host is not None, flux_limit=flux_limit, chi2_reduced=best.chi2_reduced
-    )
+    def line(self, line: FittedLine, *, is_guided: bool, has_agn: bool) -> Line:
+        """Without an AGN, equivalent widths are against the starlight too."""
+        if (status := line_coverage(self.spectrum, line)) != "ok":
+            return absent(line, status)
+        best, kind, line_aa = self.best, line.listed.kind, line.listed.centre_aa
+        area, error = self._area(line)
+        if line is best.window.broad_line:
+            return self.broad_line
+        if kind == "narrow":
+            needed = MIN_SIGMAS if is_guided or self._strongest_sigmas > MIN_LONE_SIGMAS else MIN_LONE_SIGMAS
+        elif best.rules[UPPER, line.areas[0]] == 0:
+            return self._upper_limit(line)
+        else:
+            needed = MIN_SIGMAS
+        if area <= needed * error:
+            return self._row(
+                line, "not_detected", flux_limit=(area + MIN_SIGMAS * error) * self._to_flux(line_aa)
+            )
+        row = self._detection(line, 0.0 if has_agn else self._starlight_at(line_aa))
+        if kind == "iron":  # Its width is that of one of its lines.
+            row.n_gaussians, members = 1, line.members[:1]
+        else:
+            members = line.members
+        row.take(self._narrow_profile if kind == "narrow" else best.profile(members))
+        if kind == "narrow" and self._has_wing:
+            core, wing = sorted(best.parts[self._narrow_shape].tolist(), key=lambda part: part[SIGMA])
+            row.wing_share = wing[AREA] / (core[AREA] + wing[AREA])
+            row.wing_shift_km_s, row.wing_fwhm_km_s = (
+                wing[CENTRE] - core[CENTRE],
+                FWHM_PER_SIGMA * wing[SIGMA],
+            )
+        return row
 
+    @functools.cached_property
+    def broad_line(self) -> Line:
+        best, line = self.best, self.best.window.broad_line
+        assert line is not None
+        if (status := line_coverage(self.spectrum, line)) != "ok":
+            return absent(line, status)
+        if self._area(line)[0] <= 0:
+            return self._upper_limit(line)
+        row = self._detection(line, 0.0)
+        row.take(best.profile(line.members))
+        parts = best.parts[line.members]
+        heights = PEAK_PER_AREA * parts[:, AREA] / parts[:, SIGMA]
+        heights *= np.exp(-0.5 * ((row.peak_shift_km_s - parts[:, CENTRE]) / parts[:, SIGMA]) ** 2)
+        if not self._is_real(line, row, heights.sum()):
+            return self._upper_limit(line)
+        _, shifts, sigmas = best.window.broad.T
+        is_held = (np.abs(best.values[shifts]) >= best.rules[UPPER, shifts]) | (
+            best.values[sigmas] >= best.rules[UPPER, sigmas]
+        )
+        if _is_on_floor(line, row) or heights @ is_held > heights.sum() / 2:
+            return self._row(line, "on_limit")
+        velocity_km_s = best.pixels.velocity_km_s
+        if (
+            min(row.shift_km_s - velocity_km_s[0], velocity_km_s[-1] - row.shift_km_s)
+            < 0.75 * row.observed_fwhm_km_s
+        ):
+            return self._row(line, "truncated")
+        if best.window.listed.has_troughs:
+            row.absorbed_share = self._absorbed_share(line)
+        return row
 
-def _flux_per_area(line_aa: float, spectrum: RestSpectrum, fit: WindowFit) -> float:
-    return fit.flux_unit * line_aa * (1 + spectrum.z) / SPEED_OF_LIGHT_KM_S
+    @property
+    def shows_broad_line(self) -> bool:
+        """A very strong and wide line counts even if its fit ends on a limit."""
+        if self.broad_line.status != "on_limit" or (line := self.best.window.broad_line) is None:
+            return self.broad_line.status in ("ok", "truncated")
+        is_wide = self.best.profile(line.members).values[FWHM] > _BUMP_FWHM_KM_S
+        return (
+            is_wide
+            and self._detection(line, self._starlight_at(line.listed.centre_aa)).equivalent_width_aa
+            > _UNMISTAKABLE_AA
+        )
 
+    def continuum(self, rest_aa: int, *, has_agn: bool) -> Continuum:
+        """The power law alone, and with the starlight. The first's error includes the host fraction's."""
+        if (status := continuum_coverage(self.spectrum, rest_aa)) != "ok":
+            return Continuum(rest_aa, status)
+        best, ratio = self.best, rest_aa / self.best.window.centre_aa
+        agn, slopes = best.power_law(rest_aa), np.zeros(len(best.values))
+        slopes[LEVEL], slopes[SLOPE] = ratio ** best.values[SLOPE], agn * math.log(ratio)
+        error, host, fraction = (
+            float(best.error(slopes)),
+            self._starlight_at(rest_aa),
+            self.spectrum.host_fraction,
+        )
+        agn_error = math.hypot(
+            error, host * self.spectrum.host_fraction_err / fraction if host and fraction > 0 else 0
+        )
+        is_seen = has_agn and agn > MIN_SIGMAS * agn_error and fraction != 1
+        fluxes = [agn, agn_error] if is_seen else [math.nan] * 2
+        fluxes += [agn + host, error] if agn + host > MIN_SIGMAS * error else [math.nan] * 2
+        status = "ok" if is_seen else "not_detected" if has_agn else "no_broad_line"
+        return Continuum(
+            rest_aa,
+            status,
+            self.given.starlight is not None,
+            *(each * self.given.flux_unit for each in fluxes),
+        )
 
-def _host_at(fit: WindowFit, rest_aa: float) -> float:
-    if fit.host is None:
-        return 0.0
-    is_close = np.abs(velocity_km_s(fit.rest_aa, rest_aa)) < BROAD_REACH_KM_S
-    return float(fit.host[is_close].mean())
+    def guide(self) -> Guide:
+        """What other windows may expect of their narrow lines: this one's, if they are the stronger."""
+        if self._strongest_sigmas < max(MIN_GUIDE_SIGMAS, self.expected.signal_to_noise):
+            return self.expected
+        values = self._narrow_profile.values
+        sigma_km_s = values[FWHM] / FWHM_PER_SIGMA
+        return Guide(
+            values[PEAK],
+            math.hypot(40, sigma_km_s / 4),
+            sigma_km_s,
+            sigma_km_s / 4,
+            self._strongest_sigmas,
+            values[W80],
+        )
+
+    @functools.cached_property
+    def _narrow_shape(self) -> Ints:
+        """The core and wing of the strongest narrow line. All of the window's have their profile."""
+        pairs = self.best.window.narrow_pairs
+        return pairs[self.best.parts[pairs[:, 0], AREA].argmax()]
+
+    @functools.cached_property
+    def _narrow_profile(self) -> Profile:
+        return self.best.profile(self._narrow_shape)
+
+    @functools.cached_property
+    def _has_wing(self) -> bool:
+        """Whether the second Gaussian of the narrow lines clearly differs from the first."""
+        best, wing, core = self.best, self.best.window.wing, self.best.window.core
+        if best.values[wing] == 0:
+            return False
+        slopes = np.zeros((2, len(best.values)))
+        slopes[0, wing + 1], slopes[0, core], slopes[1, wing + 2], slopes[1, core + 1] = 1, -1, 1, -1
+        return bool((np.abs(slopes @ best.values) > MIN_SIGMAS * best.error(slopes)).any())
+
+    @functools.cached_property
+    def _strongest_sigmas(self) -> float:
+        lines = [line for line in self.best.window.narrow_lines if not line.listed.is_optional]
+        return max((area / error for area, error in map(self._area, lines) if error > 0), default=0.0)
+
+    def _area(self, line: FittedLine) -> tuple[float, float]:
+        place = self.best.window.lines.index(line)
+        area, error = self.best.areas[0][place], self.best.areas[1][place]
+        if line.listed.kind == "narrow" and self.given.starlight is not None:
+            line_aa = line.listed.centre_aa
+            error = math.hypot(
+                error, self._starlight_at(line_aa) * STARLIGHT_ERROR_AA / line_aa * SPEED_OF_LIGHT_KM_S
+            )
+        return area, error
+
+    def _row(self, line: FittedLine, status: str, flux_limit: float = math.nan) -> Line:
+        listed, is_subtracted = line.listed, self.given.starlight is not None
+        return Line(
+            listed.name,
+            listed.kind,
+            listed.centre_aa,
+            status,
+            is_subtracted,
+            self.best.chi2_reduced,
+            flux_limit,
+        )
+
+    def _detection(self, line: FittedLine, starlight: float) -> Line:
+        row, line_aa, (area, error) = self._row(line, "ok"), line.listed.centre_aa, self._area(line)
+        row.flux, row.flux_err = area * self._to_flux(line_aa), error * self._to_flux(line_aa)
+        if (level := self.best.power_law(line_aa) + starlight) > 0:
+            row.equivalent_width_aa = area / level * line_aa / SPEED_OF_LIGHT_KM_S
+        shape = self._narrow_shape if line.listed.kind == "narrow" else line.members
+        row.n_gaussians = int(np.count_nonzero(self.best.parts[shape, AREA]))
+        return row
+
+    def _is_real(self, line: FittedLine, row: Line, peak: float) -> bool:
+        best, fwhm_km_s = self.best, row.observed_fwhm_km_s
+        # What is left of the starlight makes wide bumps more easily than narrow ones.
+        starlight = self._starlight_at(row.wavelength_aa) * max(fwhm_km_s / _BUMP_FWHM_KM_S, 1)
+        level = best.values[LEVEL]  # If it is negative, too much starlight was subtracted.
+        if peak + min(level, 0) < MIN_BROAD_CONTRAST * (max(level, 0) + starlight):
+            return False
+        area, error = self._area(line)
+        narrow = sum(self._area(each)[0] for each in best.window.narrow_lines if each.listed.at_most)
+        if peak * fwhm_km_s < MIN_BROAD_SHARE * narrow:
+            return False
+        if self.is_type_1 and area > _LIKELY_SIGMAS * error:
+            return True
+        # Blended lines of an outflow can look like one broad line that is little wider than [O III].
+        if fwhm_km_s < _OUTFLOW_MARGIN * self.expected.w80_km_s and (
+            area < 2 * narrow or _is_on_floor(line, row)
+        ):
+            return False
+        if (
+            area > _CERTAIN_SIGMAS * error
+            and area > 2 * narrow
+            and (fwhm_km_s > _OUTFLOW_FWHM_KM_S or not narrow)
+        ):
+            return True
+        return (
+            best_without_broad_line(best, self.given, self.expected).chi2 - best.chi2
+            > MIN_BROAD_DELTA_CHI2 * best.variance_scale
+        )
+
+    def _upper_limit(self, line: FittedLine) -> Line:
+        """Three sigma above the flux of one Gaussian of a typical width, at rest."""
+        best, area = self.best, line.areas[0]
+        start, rules = best.values.copy(), best.rules.copy()
+        start[area + 1 : area + 3], rules[UPPER, line.areas] = (0, LIMIT_SIGMA_KM_S), 0
+        rules[[LOWER, UPPER], area] = -LARGEST_AREA, LARGEST_AREA
+        fixed = solve_amplitudes(best.window, best.pixels, start, rules)
+        place = best.window.lines.index(line)
+        limit = max(fixed.areas[0][place], 0) + MIN_SIGMAS * fixed.areas[1][place]
+        return self._row(line, "not_detected", limit * self._to_flux(line.listed.centre_aa))
+
+    def _absorbed_share(self, line: FittedLine) -> float:
+        velocity_km_s, _, weight = self.best.pixels
+        if weight.all():
+            return 0.0
+        area, centre, sigma = self.best.parts[line.members].T
+        flux = np.exp(-0.5 * ((velocity_km_s[:, None] - centre) / sigma) ** 2) @ (area / sigma)
+        flux[1:] *= np.minimum(velocity_km_s[1:] - velocity_km_s[:-1], 500)
+        return float(flux @ (weight == 0) / flux.sum())
+
+    def _to_flux(self, line_aa: float) -> float:
+        return self.given.flux_unit * line_aa * (1 + self.spectrum.z) / SPEED_OF_LIGHT_KM_S
+
+    def _starlight_at(self, rest_aa: float) -> float:
+        if self.given.starlight is None:
+            return 0.0
+        offset_km_s = SPEED_OF_LIGHT_KM_S * math.log(rest_aa / self.best.window.centre_aa)
+        velocity_km_s, reach_km_s = self.best.pixels.velocity_km_s, REACH_KM_S["broad"]
+        first, last = velocity_km_s.searchsorted(
+            (offset_km_s - reach_km_s, offset_km_s + reach_km_s)
+        ).tolist()
+        return max(float(self.given.starlight[first:last].sum()) / max(last - first, 1), 0.0)

@@ -1,53 +1,215 @@
-"""Everything that is measured on one spectrum."""
+"""Everything that is measured on one spectrum.
+
+The spectrum is first taken for a type 1 AGN on its decomposed host. If it then shows no broad line, it is
+taken for a galaxy: all of its continuum is starlight, and its narrow lines are fitted again.
+"""
 
 import hashlib
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from agndb.fitting.spectra.quantities.break_4000 import Break, dn4000
-from agndb.fitting.spectra.quantities.dispersion import STARS_FILE, Dispersion, stellar_dispersion
-from agndb.fitting.spectra.quantities.lines import Continuum, Line, broad_line, continuum, oiii_line
-from agndb.fitting.spectra.quantities.rest_frame import RestSpectrum
-from agndb.fitting.spectra.quantities.window_fit import fit_window
-from agndb.fitting.spectra.quantities.windows import IRON_FILE, windows
+import numpy as np
 
-RECIPE = 1
+from agndb.fitting.arrays import Floats
+from agndb.fitting.spectra.quantities.break_4000 import Break, dn4000
+from agndb.fitting.spectra.quantities.drawings import WindowModel, window_model
+from agndb.fitting.spectra.quantities.line_list import LINES_FILE, LineList
+from agndb.fitting.spectra.quantities.lines import (
+    Continuum,
+    Line,
+    WindowFit,
+    absent,
+    continuum_coverage,
+    line_coverage,
+)
+from agndb.fitting.spectra.quantities.redshift_check import better_redshift
+from agndb.fitting.spectra.quantities.rest_frame import DecomposedSpectrum, is_within, joined_ends
+from agndb.fitting.spectra.quantities.starlight import (
+    STARS_FILE,
+    TEMPLATE_RANGE_AA,
+    Starlight,
+    Stars,
+    fit_stars,
+    near_strong_lines,
+    typical_starlight,
+)
+from agndb.fitting.spectra.quantities.window_fit import Guide, fit_narrow_lines, fit_with_broad_lines
+from agndb.fitting.spectra.quantities.window_pixels import window_pixels
+from agndb.fitting.spectra.quantities.windows import IRON_FILE, Window
+
+RECIPE = 2
 """Raise it with any change that alters results, so that `measure` makes them again."""
 MIN_HOST_FRACTION = 0.1
+TYPE_1_LINES = "halpha", "hbeta", "mgii", "ciii", "civ"
+_GAS_SIGMAS, _GAS_REACH_KM_S = 4.0, (400.0, 1100.0)
+_STARS_SCATTER_KM_S = 100.0
 
 
 @dataclass(frozen=True)
-class Measurements:
+class SpectrumMeasurements:
     lines: list[Line]
     continua: list[Continuum]
     dn4000: Break
-    dispersion: Dispersion
+    stars: Stars
+    is_type_1: bool = False
+    better_z: float = math.nan
+    starlight: Starlight | None = None
+    windows: list[WindowModel] = field(default_factory=list)
 
 
 def template_checksums() -> dict[str, str]:
-    files: tuple[Path, ...] = IRON_FILE, STARS_FILE
+    files: tuple[Path, ...] = IRON_FILE, STARS_FILE, LINES_FILE
     return {file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
 
 
-def measure(spectrum: RestSpectrum) -> Measurements:
-    lines, continua = [], []
-    for window in windows():
-        fit = fit_window(spectrum, window)
-        lines.append(broad_line(spectrum, window, fit))
-        if "oiii" in window.kinds:
-            lines.append(oiii_line(spectrum, window, fit))
-        if window.continuum_aa:
-            continua.append(continuum(spectrum, window.continuum_aa, fit))
-    if spectrum.host_fraction > MIN_HOST_FRACTION:
-        return Measurements(lines, continua, dn4000(spectrum), stellar_dispersion(spectrum))
-    status = "faint_host" if spectrum.host_fraction <= MIN_HOST_FRACTION else "no_host"
-    return Measurements(lines, continua, Break(status), Dispersion(status))
+class Measurer:
+    def __init__(self, line_list: LineList) -> None:
+        self.windows = [Window(each) for each in line_list.windows]
+        self._observed_masks_aa = joined_ends(line_list.observed_masks_aa)
+
+    def measure(self, spectrum: DecomposedSpectrum) -> SpectrumMeasurements:
+        if len(self._observed_masks_aa):
+            is_masked = is_within(spectrum.rest_aa * (1 + spectrum.z), self._observed_masks_aa)
+            spectrum = replace(spectrum, flux=np.where(is_masked, np.nan, spectrum.flux))
+        state = _Progress(spectrum, [each for each in self.windows if _is_in_sight(spectrum, each)])
+        state.fit_as_type_1()
+        if not state.has_agn:
+            state.fit_as_galaxy()
+        state.fit_remaining_windows()
+        lines, continua = [], []
+        for window in self.windows:
+            lines += state.lines(window)
+            if rest_aa := window.listed.continuum_aa:
+                continua.append(state.continuum(window, rest_aa))
+        models = [window_model(state.fits[each]) for each in self.windows if each in state.fits]
+        better_z = better_redshift(spectrum, lines, has_stars=not math.isnan(state.stars.stars_shift_km_s))
+        return SpectrumMeasurements(
+            lines, continua, state.dn4000(), state.stars, state.has_agn, better_z, state.starlight, models
+        )
+
+    def unmeasured(self, status: str) -> SpectrumMeasurements:
+        """Every quantity, with one reason for its absence."""
+        lines = [
+            absent(line, status) for each in self.windows for line in each.lines if line.listed.is_reported
+        ]
+        continua = [
+            Continuum(each.listed.continuum_aa, status) for each in self.windows if each.listed.continuum_aa
+        ]
+        return SpectrumMeasurements(lines, continua, Break(status), Stars(status))
 
 
-def unmeasured(status: str) -> Measurements:
-    """Every quantity, with one reason for its absence."""
-    names = [
-        name for each in windows() for name in (each.line, "oiii") if name == each.line or name in each.kinds
-    ]
-    continua = [Continuum(each.continuum_aa, status) for each in windows() if each.continuum_aa]
-    return Measurements([Line(name, status) for name in names], continua, Break(status), Dispersion(status))
+def _is_in_sight(spectrum: DecomposedSpectrum, window: Window) -> bool:
+    first_aa, last_aa = spectrum.rest_aa[0], spectrum.rest_aa[-1]
+    wanted_aa = [line.listed.centre_aa for line in window.lines if line.listed.is_reported]
+    return any(first_aa < each < last_aa for each in [*wanted_aa, window.listed.continuum_aa or 0])
+
+
+class _Progress:
+    """One spectrum's fits so far."""
+
+    def __init__(self, spectrum: DecomposedSpectrum, windows: list[Window]) -> None:
+        self._spectrum, self._windows, self._guide = spectrum, windows, Guide()
+        self.fits: dict[Window, WindowFit] = {}
+        self._unsure: dict[str, Line] = {}
+        self.has_agn, self._is_all_starlight = False, False
+        self.stars = Stars("faint_host" if spectrum.host_fraction <= MIN_HOST_FRACTION else "no_host")
+        self.starlight: Starlight | None = None
+        self._starlight_flux: Floats = np.full(len(spectrum.flux), np.nan)
+
+    def fit_as_type_1(self) -> None:
+        spectrum = self._spectrum
+        if starlight := typical_starlight(spectrum.place_km_s, spectrum.host, np.ones(len(spectrum.host))):
+            is_bright = spectrum.host_fraction > MIN_HOST_FRACTION
+            self._take(
+                *(fit_stars(spectrum, starlight, has_agn=True) if is_bright else (starlight, self.stars))
+            )
+        seen: set[str] = set()
+        for window in self._windows:
+            if window.broad_line and (given := window_pixels(spectrum, window, self._starlight_flux)):
+                fit = WindowFit(
+                    spectrum, given, self._guide, fit_with_broad_lines(window, given, self._guide), bool(seen)
+                )
+                self._keep(fit)
+                if fit.shows_broad_line and fit.broad_line.line in TYPE_1_LINES:
+                    seen.add(fit.broad_line.line)
+                elif (fit.broad_line.line, fit.broad_line.status) == ("halpha", "not_detected"):
+                    seen.discard("hbeta")  # It is always the weaker.
+        self.has_agn = bool(seen)
+
+    def fit_as_galaxy(self) -> None:
+        spectrum = self._spectrum
+        is_gas = near_strong_lines(spectrum.place_km_s - self._guide.shift_km_s, self._guide.w80_km_s)
+        light = np.where(is_within(spectrum.rest_aa, np.array(TEMPLATE_RANGE_AA)), spectrum.flux, np.nan)
+        if start := typical_starlight(spectrum.place_km_s, light, ~is_gas / spectrum.error):
+            if self.starlight and not math.isnan(self.stars.stars_shift_km_s):
+                known = self.starlight
+                start = replace(
+                    start, width=known.width, shift_km_s=known.shift_km_s, amplitudes=known.amplitudes
+                )
+            self._take(
+                *fit_stars(replace(spectrum, flux=np.where(is_gas, np.nan, light)), start, has_agn=False)
+            )
+            self._is_all_starlight = True
+        for window, fit in list(self.fits.items()):
+            if fit.broad_line.status == "on_limit":
+                self._unsure[fit.broad_line.line] = fit.broad_line
+            if len(window.narrow_areas) and (
+                fit.broad_line.status != "ok" or fit.broad_line.line in TYPE_1_LINES
+            ):
+                del self.fits[window]
+
+    def fit_remaining_windows(self) -> None:
+        for window in reversed(self._windows):
+            if window not in self.fits and (
+                given := window_pixels(self._spectrum, window, self._starlight_flux)
+            ):
+                is_flat = self._is_all_starlight and given.starlight is not None
+                self._keep(
+                    WindowFit(
+                        self._spectrum,
+                        given,
+                        self._guide,
+                        fit_narrow_lines(window, given, self._guide, is_flat=is_flat),
+                    )
+                )
+
+    def lines(self, window: Window) -> list[Line]:
+        lines = [line for line in window.lines if line.listed.is_reported]
+        if (fit := self.fits.get(window)) is None:
+            return [absent(line, _why_unfitted(line_coverage(self._spectrum, line))) for line in lines]
+        is_guided = self._guide.signal_to_noise > 0
+        return [
+            self._unsure.get(line.listed.name) or fit.line(line, is_guided=is_guided, has_agn=self.has_agn)
+            for line in lines
+        ]
+
+    def continuum(self, window: Window, rest_aa: int) -> Continuum:
+        if (fit := self.fits.get(window)) is None:
+            return Continuum(rest_aa, _why_unfitted(continuum_coverage(self._spectrum, rest_aa)))
+        return fit.continuum(rest_aa, has_agn=self.has_agn)
+
+    def dn4000(self) -> Break:
+        if self.stars.sigma_status in ("faint_host", "no_host"):
+            return Break(self.stars.sigma_status)
+        gas_km_s = abs(self._guide.shift_km_s) + _GAS_SIGMAS * self._guide.sigma_km_s * (
+            self._guide.signal_to_noise > 0
+        )
+        gas_km_s = min(max(gas_km_s, _GAS_REACH_KM_S[0]), _GAS_REACH_KM_S[1])
+        return dn4000(self._spectrum, self._starlight_flux, gas_km_s, has_agn=not self._is_all_starlight)
+
+    def _take(self, starlight: Starlight, stars: Stars) -> None:
+        self.starlight, self.stars, self._starlight_flux = (
+            starlight,
+            stars,
+            starlight.at(self._spectrum.place_km_s),
+        )
+        if not self._guide.signal_to_noise and not math.isnan(stars.stars_shift_km_s):
+            self._guide = Guide(stars.stars_shift_km_s, _STARS_SCATTER_KM_S)
+
+    def _keep(self, fit: WindowFit) -> None:
+        self.fits[fit.best.window], self._guide = fit, fit.guide()
+
+
+def _why_unfitted(coverage: str) -> str:
+    return "bad_pixels" if coverage == "ok" else coverage

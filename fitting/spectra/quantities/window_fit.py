@@ -1,219 +1,225 @@
-"""Fitting one window, with as many broad Gaussians as its pixels call for."""
+"""Fitting one window, with as many Gaussians as its pixels call for."""
 
-import functools
 import math
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from agndb.fitting.arrays import Floats
-from agndb.fitting.spectra.quantities.dispersion import typical_star
-from agndb.fitting.spectra.quantities.gaussians import LEVEL, SLOPE, Gaussians, Pixels, minimise
-from agndb.fitting.spectra.quantities.rest_frame import (
-    NARROW_LINES_AA,
-    RestSpectrum,
-    is_near,
-    velocity_km_s,
-)
-from agndb.fitting.spectra.quantities.windows import Window
+from agndb.fitting.arrays import Bools, Floats
+from agndb.fitting.spectra.quantities.gaussians import EXPECTED, LOWER, PRECISION, SLOPE, UPPER, Pixels
+from agndb.fitting.spectra.quantities.rest_frame import is_within
+from agndb.fitting.spectra.quantities.solutions import WindowSolution, solve, solve_amplitudes, without
+from agndb.fitting.spectra.quantities.window_pixels import WindowPixels
+from agndb.fitting.spectra.quantities.windows import LARGEST_AREA, Window
 
-ERROR_FLOOR = 0.02
-"""As a share of the flux. Without it the narrow lines, which are not Gaussians, would steer the fit."""
-CLIP_SIGMAS = 4.0
 PENALTY = 2.0
 """Akaike's, in χ² for each parameter. The Bayesian criterion leaves out real wings, and biases the widths."""
-_MIN_PIXELS = 60
-_MIN_HOST_SHARE = 0.8
-_NARROW_KM_S = 600.0
-_HOST_LINE_KM_S = 450.0
-_STAR_FORMING_SIGMA_KM_S = 250.0
-# Starts for two and three Gaussians, from the best single one: share of its area, and shift and σ in its σ.
-_SPLITS = (
-    ((0.5, 0.0, 0.6), (0.6, 0.1, 1.7)),
-    ((0.25, -0.1, 0.45), (0.45, 0.0, 1.0), (0.4, 0.3, 2.2)),
-    ((0.25, -0.9, 0.45), (0.5, 0.0, 1.0), (0.25, 0.9, 0.45)),
-)
+CLIP_SIGMAS, TROUGH_SIGMAS, MIN_TROUGH_DEPTH = 4.0, 3.0, 0.1
+MIN_WING_DELTA_CHI2 = 12.0
+OUTFLOW_SIGMA_KM_S = 1000.0
+STAR_FORMING_SIGMA_KM_S = 200.0
+_WING_SIGMAS, _BROAD_SIGMAS = 6.0, 3.0
+_GUIDE_MARGIN = 1.5
+_DOUBLE_PEAKED_SIGMA_KM_S = 1800.0
+_MAX_CLIPS, _TROUGH_BINS = 8, np.ones(7)
+_TRIAL_SHIFTS_KM_S, _FLANKS_KM_S = np.arange(-900.0, 901, 60), np.array([-350.0, -40, 40, 350])
+_PEAKINESS = np.array([-0.5, 0.5, 0.5, -0.5])
+# Starts for more Gaussians, from the best single one: share of its area, and shift and σ in its σ.
+_TWO = np.array([(0.5, 0.0, 0.6), (0.6, 0.1, 1.7)])
+_THREE = np.array([(0.25, -0.1, 0.45), (0.45, 0.0, 1.0), (0.4, 0.3, 2.2)])
+_DOUBLE_PEAKED = np.array([(0.25, -0.9, 0.45), (0.5, 0.0, 1.0), (0.25, 0.9, 0.45)])
 
 
-@dataclass(frozen=True, eq=False)
-class Solution:
-    window: Window
-    pixels: Pixels
-    n_broad: int
-    lower: Floats
-    upper: Floats
-    values: Floats
-    chi2: float
-    curvature: Floats
-    model: Floats
+class Guide(NamedTuple):
+    """What the narrow lines' core is expected to be. Weak lines follow it, and strong ones overrule it."""
 
-    @property
-    def n_free(self) -> int:
-        is_left_out = self.window.optional_area is not None and self.upper[self.window.optional_area] == 0
-        return int(np.count_nonzero(self.lower < self.upper)) - 2 * bool(
-            is_left_out
-        )  # With its velocity and σ.
-
-    @functools.cached_property
-    def chi2_reduced(self) -> float:
-        return self.chi2 / max(int(np.count_nonzero(self.pixels.weight)) - self.n_free, 1)
-
-    @property
-    def variance_scale(self) -> float:
-        return max(self.chi2_reduced, 1.0)
-
-    @property
-    def narrow_sigma_km_s(self) -> float:
-        """The mean of the narrow lines' core and wing."""
-        narrow = self.window.narrow_gaussians
-        return float(np.average(self.values[narrow.shift + 1], weights=self.values[narrow.factor]))
-
-    def error(self, gradient: Floats) -> Floats:
-        """Of quantities with this gradient, of shape (..., parameters). Those on a bound count as fixed."""
-        free = np.flatnonzero((self.lower < self.values) & (self.values < self.upper))
-        precision = self.curvature[np.ix_(free, free)] + np.diag((self.upper - self.lower)[free] ** -2.0)
-        precision[np.diag_indices(len(free))] *= 1 + 1e-10  # Two Gaussians can coincide.
-        slopes = gradient[..., free]
-        return np.sqrt((np.linalg.solve(precision, slopes.T).T * slopes).sum(-1) * self.variance_scale)
-
-    def power_law(self, rest_aa: ArrayLike) -> Floats:
-        return self.values[LEVEL] * np.divide(rest_aa, self.window.centre_aa) ** self.values[SLOPE]
-
-    def profile(self, gaussians: Gaussians) -> Floats:
-        """The sum of some Gaussians, at the pixels."""
-        area = gaussians.strength * self.values[gaussians.area] * self.values[gaussians.factor]
-        centre, sigma = gaussians.centre_km_s + self.values[gaussians.shift], self.values[gaussians.shift + 1]
-        u = (self.pixels.velocity_km_s[:, None] - centre) / sigma
-        return np.exp(-0.5 * u**2) @ (area / sigma / math.sqrt(2 * math.pi))
+    shift_km_s: float = 0.0
+    shift_scatter_km_s: float = 300.0
+    sigma_km_s: float = 150.0
+    sigma_scatter_km_s: float = 100.0
+    signal_to_noise: float = 0.0
+    """Of the line that tells so."""
+    w80_km_s: float = 0.0
 
 
-@dataclass(frozen=True, eq=False)
-class WindowFit:
-    rest_aa: Floats
-    flux_unit: float
-    """The flux that is 1 in the solutions."""
-    host: Floats | None
-    """The starlight that was subtracted, in that unit."""
-    best: Solution
+def fit_with_broad_lines(window: Window, given: WindowPixels, guide: Guide) -> WindowSolution:
+    start, rules = _guided(window, given, guide)
+    single = _first_solution(window, given.pixels, start, without(rules, window.broad[1:, 0]))
+    best = _restrained(_with_more_gaussians(single), _star_forming_km_s(given))
+    return _without_outliers(best)
 
 
-def fit_window(spectrum: RestSpectrum, window: Window) -> WindowFit | None:
-    """None if the window has too few good pixels, or none of what it is fitted for."""
-    if not any(spectrum.rest_aa[0] < each < spectrum.rest_aa[-1] for each in window.reported_aa):
-        return None
-    inside = spectrum.between(*window.range_aa)
-    is_good, has_host = np.isfinite(spectrum.flux[inside]), np.isfinite(spectrum.host[inside])
-    if np.count_nonzero(has_host) >= _MIN_HOST_SHARE * len(has_host):
-        is_good &= has_host
-    if np.count_nonzero(is_good) < _MIN_PIXELS:
-        return None
-    rest_aa, flux, error, host = (
-        each[inside][is_good] for each in (spectrum.rest_aa, spectrum.flux, spectrum.error, spectrum.host)
-    )
-    unit = float(np.median(np.hypot(flux, error)))
-    starlight = _without_lines(rest_aa, host) / unit if np.isfinite(host).all() else None
-    pixels = Pixels(
-        velocity_km_s(rest_aa, window.centre_aa),
-        flux / unit - (0 if starlight is None else starlight),
-        unit / np.hypot(error, ERROR_FLOOR * flux),
-    )
-    single = _first_solution(window, pixels)
-    best = _choose(single)
-    if restrained := _with_narrow_lines_restrained(best):
-        single = _first_solution(window := restrained, pixels)
-        best = _choose(single)
-    # Cosmic rays and absorption lines. Residuals under the narrow lines are the lines' own.
-    is_outlier = np.abs(pixels.flux - best.model) * pixels.weight > CLIP_SIGMAS * best.variance_scale**0.5
-    if (is_outlier := is_outlier & ~is_near(rest_aa, NARROW_LINES_AA, _NARROW_KM_S)).any():
-        pixels = pixels._replace(weight=np.where(is_outlier, 0, pixels.weight))
-        best = _choose(solve(window, pixels, single.values, 1))
-    return WindowFit(rest_aa, unit, starlight, best)
+def fit_narrow_lines(window: Window, given: WindowPixels, guide: Guide, *, is_flat: bool) -> WindowSolution:
+    """With no broad line or iron, and with wings as wide as outflows make. `is_flat` fixes the slope at 0."""
+    start, rules = _guided(window, given, guide)
+    rules[UPPER, window.agn_areas] = 0
+    rules[UPPER, window.wing + 2] = max(rules[UPPER, window.wing + 2], OUTFLOW_SIGMA_KM_S)
+    if is_flat:
+        rules[:, SLOPE] = 0
+    return _without_idle_wing(_without_outliers(_first_solution(window, given.pixels, start, rules)))
 
 
-def solve(
-    window: Window, pixels: Pixels, start: Floats, n_broad: int, bounds: tuple[Floats, Floats] | None = None
-) -> Solution:
-    lower, upper = (each.copy() for each in bounds or (window.lower, window.upper))
-    if window.optional_area is not None and not start[window.optional_area]:
-        upper[window.optional_area] = 0
-    unused = window.broad[n_broad:]
-    upper[unused] = lower[unused]
-    return Solution(
-        window, pixels, n_broad, lower, upper, *minimise(pixels, window.gaussians, start, lower, upper)
-    )
-
-
-def amplitudes_only(window: Window, values: Floats) -> tuple[Floats, Floats]:
-    """Bounds that fix every shape at these values."""
-    is_free = np.zeros(len(values), bool)
-    is_free[[LEVEL, SLOPE]] = is_free[window.gaussians.area] = True
-    return np.where(is_free, window.lower, values), np.where(is_free, window.upper, values)
-
-
-def _without_lines(rest_aa: Floats, host: Floats) -> Floats:
-    """The eigenspectra share narrow lines between host and AGN arbitrarily, so all are left in the data.
-
-    Under them the host is given the absorption lines of a typical star.
-    """
-    is_stellar, star = ~is_near(rest_aa, NARROW_LINES_AA, _HOST_LINE_KM_S), typical_star(rest_aa)
-    if not is_stellar.any():
-        return host
-    return star * np.interp(rest_aa, rest_aa[is_stellar], (host / star)[is_stellar])
-
-
-def _first_solution(window: Window, pixels: Pixels) -> Solution:
-    start = window.start.copy()
-    offset_km_s = pixels.velocity_km_s - velocity_km_s(window.anchor_aa, window.centre_aa)
-    near = np.flatnonzero(np.abs(offset_km_s) < _NARROW_KM_S)
-    if len(near) > 3:
-        start[window.narrow_shift] = offset_km_s[
-            near[np.convolve(pixels.flux[near], [1, 1, 1], "same").argmax()]
+def best_without_broad_line(best: WindowSolution, given: WindowPixels, guide: Guide) -> WindowSolution:
+    """The rival of a broad line, in which the narrow lines may have the wings of an outflow."""
+    window, start = best.window, best.values.copy()
+    rules = without(best.rules, window.broad[:, 0])
+    if len(window.narrow_areas):
+        rules[UPPER, window.narrow_areas] = LARGEST_AREA
+        rules[UPPER, window.core + 1 : window.wing + 1] = window.rules[
+            UPPER, window.core + 1 : window.wing + 1
         ]
-    start = solve(window, pixels, start, 1, amplitudes_only(window, start)).values
-    return solve(window, pixels, start, 1)
+        outflow_km_s = min(_GUIDE_MARGIN * guide.w80_km_s or math.inf, OUTFLOW_SIGMA_KM_S)
+        rules[UPPER, window.wing + 2] = max(rules[UPPER, window.wing + 2], outflow_km_s)
+        start[window.wing : window.wing + 3] = (
+            0.5,
+            start[window.core] - 50,
+            max(500, 2 * start[window.core + 1]),
+        )
+    start = solve_amplitudes(window, best.pixels, start, rules).values
+    return _restrained(
+        solve(window, best.pixels, start, rules),
+        max(_star_forming_km_s(given), _GUIDE_MARGIN * guide.sigma_km_s),
+    )
 
 
-def _with_narrow_lines_restrained(solution: Solution) -> Window | None:
-    """Where forbidden lines are weak, the narrow lines can widen to take a modest broad line for their own.
+def _guided(window: Window, given: WindowPixels, guide: Guide) -> tuple[Floats, Floats]:
+    """A start and rules, with the narrow lines at the velocity where they stand out most."""
+    start, rules, core = window.start.copy(), window.rules.copy(), window.core
+    for sigma in core + 1, window.wing + 2:
+        rules[LOWER, sigma] = min(max(rules[LOWER, sigma], given.pixel_km_s / 2), rules[UPPER, sigma])
+    start[core : core + 2] = rules[EXPECTED, core : core + 2] = guide.shift_km_s, guide.sigma_km_s
+    rules[PRECISION, core : core + 2] = guide.shift_scatter_km_s**-2, guide.sigma_scatter_km_s**-2
+    if len(window.narrow_areas):
+        velocity_km_s, flux, _ = given.pixels
+        trials_km_s = np.add.outer(window.narrow_km_s, _TRIAL_SHIFTS_KM_S)
+        peaks = np.interp(trials_km_s[..., None] + _FLANKS_KM_S, velocity_km_s, flux) @ _PEAKINESS
+        gains = (np.maximum(peaks, 0).sum(0) * given.pixel_weight) ** 2
+        costs = ((_TRIAL_SHIFTS_KM_S - guide.shift_km_s) / guide.shift_scatter_km_s) ** 2
+        start[core] = _TRIAL_SHIFTS_KM_S[(gains / len(peaks) - costs).argmax()]
+        start[window.wing + 1] += start[core]
+        rules[: EXPECTED + 1, window.wing + 1] += start[core]
+    return start, rules
 
-    Only star formation makes narrow Balmer lines outshine them, and its lines are not so wide.
-    """
-    window, values = solution.window, solution.values
-    if window.balmer is None or solution.narrow_sigma_km_s < _STAR_FORMING_SIGMA_KM_S:
-        return None
-    area, forbidden_area, largest_ratio = window.balmer
-    if values[area] <= (cap := largest_ratio * values[forbidden_area]):
-        return None
-    upper = window.upper.copy()
-    if "oiii" in window.kinds:  # [O III] stands clear of Hβ, and often is wide.
-        upper[area] = cap
-    else:
-        upper[window.narrow_gaussians.shift + 1] = _STAR_FORMING_SIGMA_KM_S
-    return replace(window, upper=upper)
+
+def _first_solution(window: Window, pixels: Pixels, start: Floats, rules: Floats) -> WindowSolution:
+    """The narrow lines have a wing only if they are strong."""
+    wingless = without(rules, window.wing)
+    rough = solve_amplitudes(window, pixels, start, wingless)
+    areas, values = window.narrow_areas, rough.values.copy()
+    if len(areas) and (values[areas] ** 2 * rough.curvature[areas, areas]).max() > _WING_SIGMAS**2:
+        values[window.wing] = start[window.wing]
+        return solve(window, pixels, values, rules)
+    return solve(window, pixels, values, wingless)
 
 
-def _choose(single: Solution) -> Solution:
+def _least(*solutions: WindowSolution) -> WindowSolution:
     """The solution whose χ², with a penalty for each parameter, is least."""
-    window, solutions = single.window, [single]
-    area, shift, sigma = single.values[window.broad[0]]
-    starts = [(single.values, 1)]
-    for split in _SPLITS if area > 0 else ():
-        start = single.values.copy()
-        start[window.broad[: len(split)]] = np.array(split) * [area, sigma, sigma] + [0, shift, 0]
-        starts.append((start, len(split)))
-    solutions += [solve(window, single.pixels, *start) for start in starts[1:]]
-    if area > 0 and single.narrow_sigma_km_s > _STAR_FORMING_SIGMA_KM_S:
-        # Wide narrow lines may have taken the broad line's peak.
-        start = window.start.copy()
-        start[window.narrow_shift] = single.values[window.narrow_shift]
-        start[window.broad[:2, 1:]] = [shift, max(0.4 * sigma, 600)], [shift, 1.2 * sigma]
-        start = solve(window, single.pixels, start, 2, amplitudes_only(window, start)).values
-        solutions.append(solve(window, single.pixels, start, 2))
-    if (optional := window.optional_area) is not None:
-        for start, n_broad in starts[:2]:
-            start = start.copy()
-            start[[optional, window.narrow_shift]] = area / 20, np.clip(shift, -100, 100)
-            solutions.append(solve(window, single.pixels, start, n_broad))
     scale = min(each.variance_scale for each in solutions)
-    return min(solutions, key=lambda each: each.chi2 / scale + PENALTY * each.n_free)
+    return min(solutions, key=lambda each: each.chi2 / scale + PENALTY * each.n_fitted)
+
+
+def _with_more_gaussians(single: WindowSolution) -> WindowSolution:
+    window = single.window
+    area, shift, sigma = single.values[window.broad[0]].tolist()
+    if area * math.sqrt(single.curvature[window.broad[0, 0], window.broad[0, 0]]) < _BROAD_SIGMAS:
+        return single
+
+    def split(origin: WindowSolution, shares: Floats) -> WindowSolution:
+        start, rules, indices = origin.values.copy(), single.rules.copy(), window.broad[: len(shares)]
+        start[indices] = shares * (area, sigma, sigma) + (0, shift, 0)
+        rules[UPPER, indices[:, 0]] = LARGEST_AREA
+        return solve(window, single.pixels, start, rules)
+
+    best = _least(single, split(single, _TWO)) if len(window.broad) > 1 else single
+    if len(window.broad) > 2 and best is not single:
+        best = _least(best, split(best, _THREE))
+    if len(window.broad) > 2 and sigma > _DOUBLE_PEAKED_SIGMA_KM_S:
+        best = _least(best, split(single, _DOUBLE_PEAKED))
+    if len(window.optional_areas):
+        start, rules = best.values.copy(), best.rules.copy()
+        start[window.optional_areas], rules[UPPER, window.optional_areas] = area / 40, LARGEST_AREA
+        start[window.core], rules[UPPER, window.core + 1] = (
+            min(max(shift, -100), 100),
+            STAR_FORMING_SIGMA_KM_S,
+        )
+        best = _least(best, best.again(start=start, rules=rules))
+    return best
+
+
+def _star_forming_km_s(given: WindowPixels) -> float:
+    """The widest σ of star formation's lines, with that of an instrument that has such pixels."""
+    return math.hypot(STAR_FORMING_SIGMA_KM_S, 1.2 * given.pixel_km_s)
+
+
+def _restrained(best: WindowSolution, widest_km_s: float) -> WindowSolution:
+    """Where the forbidden lines are weak, the narrow lines can widen and take the broad line's core.
+
+    Only star formation makes narrow Balmer lines outshine them, and its lines are not so wide. So either
+    the widths are held down or the fluxes are, whichever fits better.
+    """
+    window, values = best.window, best.values
+    if best.narrow_sigma_km_s < widest_km_s:
+        return best
+    caps = [(areas, ratio * values[others].sum()) for areas, others, ratio in window.ratio_limits]
+    if all(values[areas].sum() <= cap for areas, cap in caps):
+        return best
+    fainter, narrower = best.rules.copy(), without(best.rules, window.wing)
+    narrower[UPPER, window.core + 1] = max(
+        min(widest_km_s, narrower[UPPER, window.core + 1]), narrower[LOWER, window.core + 1]
+    )
+    for areas, cap in caps:
+        fainter[UPPER, areas] = max(cap, 1e-3)
+    if not best.rules[UPPER, window.broad[:1, 0]].any():
+        return _least(best.again(rules=fainter), best.again(rules=narrower))
+    start = values.copy()
+    weights = values[window.broad[:, 0]] + 1e-9
+    start[window.broad[0, 1:]] = weights @ values[window.broad[:, 1:]] / weights.sum() * (1, 0.7)
+    starts = [(without(each, window.broad[1:, 0])) for each in (fainter, narrower)]
+    singles = [
+        solve(window, best.pixels, solve_amplitudes(window, best.pixels, start, each).values, each)
+        for each in starts
+    ]
+    return _least(*map(_with_more_gaussians, singles))
+
+
+def _without_outliers(best: WindowSolution) -> WindowSolution:
+    """Without cosmic rays and absorption. Residuals under the narrow lines are the lines' own."""
+    window, pixels = best.window, best.pixels
+    is_clippable = ~is_within(pixels.velocity_km_s, window.unclipped_km_s)
+    was_ignored = np.zeros(len(pixels.flux), bool)
+    for _ in range(_MAX_CLIPS if window.listed.has_troughs else 1):
+        chi = (pixels.flux - best.model) * pixels.weight
+        is_ignored = (np.abs(chi) > CLIP_SIGMAS * math.sqrt(best.variance_scale)) & is_clippable
+        if window.listed.has_troughs:
+            is_ignored |= _is_absorbed(chi, best.model * pixels.weight)
+        n_changed = np.count_nonzero(is_ignored != was_ignored)
+        if (
+            n_changed <= np.count_nonzero(was_ignored) // 5
+            or np.count_nonzero(~is_ignored) < 2 * best.n_fitted
+        ):
+            break
+        best, was_ignored = best.again(pixels=pixels._replace(weight=pixels.weight * ~is_ignored)), is_ignored
+    return best
+
+
+def _is_absorbed(chi: Floats, model_sigmas: Floats) -> Bools:
+    """Whether a pixel is in a narrow or a broad trough that is both significant and deep."""
+    is_absorbed = chi < -np.maximum(TROUGH_SIGMAS, MIN_TROUGH_DEPTH * model_sigmas)
+    if len(chi) < len(_TROUGH_BINS):
+        return is_absorbed
+    summed, summed_model = (
+        np.correlate(chi, _TROUGH_BINS, "same"),
+        np.correlate(model_sigmas, _TROUGH_BINS, "same"),
+    )
+    is_trough = summed < -np.maximum(
+        TROUGH_SIGMAS * math.sqrt(len(_TROUGH_BINS)), MIN_TROUGH_DEPTH * summed_model
+    )
+    is_absorbed |= is_trough & (chi < 0)
+    return is_absorbed | (np.correlate(is_absorbed, _TROUGH_BINS[:3], "same") > 0) & (chi < -1)
+
+
+def _without_idle_wing(best: WindowSolution) -> WindowSolution:
+    if best.rules[UPPER, best.window.wing] == 0:
+        return best
+    plain = best.again(rules=without(best.rules, best.window.wing))
+    return plain if plain.chi2 - best.chi2 < MIN_WING_DELTA_CHI2 * best.variance_scale else best

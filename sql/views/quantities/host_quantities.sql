@@ -20,11 +20,15 @@ judged as (
     select
         * replace (
             case
+                when better_z is not null then 'wrong_redshift'
                 when sigma_status is distinct from 'ok' then coalesce(sigma_status, status)
                 when instrument_km_s is null then 'unknown_resolution'
                 when intrinsic >= instrument_km_s then 'ok'
                 else 'unresolved'
-            end as sigma_status
+            end as sigma_status,
+            case when better_z is null then dn4000_status else 'wrong_redshift' end as dn4000_status,
+            case when better_z is null then dn4000 end as dn4000,
+            case when better_z is null then dn4000_err end as dn4000_err
         )
     from corrected
 )

@@ -3,7 +3,6 @@ create or replace view measured_classes as
 with evidence as (
     select
         measure_key,
-        bool_or(preference is not null and status in ('ok', 'truncated')) as has_broad_line,
         bool_or(preference is not null and status = 'on_limit') as has_line_on_limit,
         bool_or(kind = 'narrow' and status = 'ok') as has_narrow_line,
         -- One clean broad line is enough for a mass.
@@ -21,22 +20,22 @@ select
     measure_key,
     case
         when better_z is not null then 'unknown'
-        when has_broad_line then 'type1'
+        when is_type_1 then 'type1'
         when version is null then 'unknown'
         -- Old stars alone can power lines this weak (Cid Fernandes et al. 2011).
         when stars_shift_km_s is not null and halpha_aa < 1 then 'passive'
         when bpt_class = 'seyfert' then 'type2'
         when bpt_class is not null then bpt_class
         when log_nii_halpha < -0.4 and halpha_aa > 3 then 'star_forming'
-        -- Without Halpha, only [O III] that is both strong and wide tells of an AGN.
-        when halpha_aa is null and log_oiii_hbeta > 0.8 and oiii_km_s > 450 then 'type2'
         when stars_shift_km_s is null then 'unknown'
         when halpha_aa < 3 or halpha_status = 'not_detected' then 'passive'
         when not has_narrow_line and dn4000 > 1.5 then 'passive'
         else 'unknown'
     end as spectral_class, -- type1, type2, liner, composite, star_forming, passive or unknown
-    has_broad_line or has_narrow_line or stars_shift_km_s is not null as has_features, -- Whether any line of gas or stars is detected
-    has_line_on_limit and not has_broad_line as is_broad_line_unsure, -- Whether the only broad line is a fit that ended on a limit
+    is_type_1 or has_narrow_line or stars_shift_km_s is not null as has_features, -- Whether any line of gas or stars is detected
+    has_line_on_limit and not is_type_1 as is_broad_line_unsure, -- Whether the only broad line is a fit that ended on a limit
+    case when log_oiii_hbeta > 0.7 and better_z is null then oiii_km_s end
+        as strong_oiii_km_s, -- The FWHM of [O III] with the instrument's, if the line is five times as strong as Hbeta [km/s]
     broad_line_doubt,
     better_z,
     version

@@ -26,6 +26,13 @@ given as (
         -- SDSS's spSpec files do not give their resolution; this is usual in its later files.
         coalesce(instrument_sigma_km_s, case when survey = 'sdss' then 60 end)
             as instrument_sigma_km_s, -- Gaussian width of the instrument's line profile, if it is known [km/s]
+        data_checksum,
+        first_pixel_id,
+        coalesce(decompositions.mw_ebv, 0) as ebv, -- The Galactic E(B-V) that is removed [mag]
+        host_fraction,
+        host_fraction_err,
+        fit_key,
+        decompositions.run_id as decomposition_run_id, -- The run that asked for the decomposition
         instrument_curve_km_s,
         start_aa,
         stop_aa

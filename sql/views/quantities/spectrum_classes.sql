@@ -13,7 +13,12 @@ with judged as (
 select
     spectrum_id,
     method,
-    coalesce(judged.spectral_class, 'unknown') as spectral_class, -- type1, type2, liner, composite, star_forming, passive or unknown
+    case
+        when judged.spectral_class <> 'unknown' then judged.spectral_class
+        -- Without a BPT class, only [O III] that is both strong and wide tells of an AGN. An unknown resolution may be low.
+        when without_instrument(strong_oiii_km_s, 2.35482 * coalesce(instrument_sigma_km_s, 230)) > 400 then 'type2'
+        else 'unknown'
+    end as spectral_class, -- type1, type2, liner, composite, star_forming, passive or unknown
     list_filter([
         case when status <> 'ok' then 'not_measured' end,
         case when status = 'ok' and version is null then 'outdated' end,

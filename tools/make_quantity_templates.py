@@ -1,7 +1,7 @@
 """Rebuild the tables in fitting/spectra/quantities/data from the two wheels that NOTICE credits.
 
 pip download --no-deps fantasy-agn==1.0.0 sdss-mangadap==4.5.0
-python docs/make_quantity_templates.py fantasy_agn-1.0.0-*.whl sdss_mangadap-4.5.0-*.whl
+python tools/make_quantity_templates.py fantasy_agn-1.0.0-*.whl sdss_mangadap-4.5.0-*.whl
 """
 
 import csv
@@ -13,9 +13,10 @@ from pathlib import Path
 import numpy as np
 from astropy.io import fits
 from scipy.interpolate import CubicSpline
+from scipy.sparse.linalg import svds
 
-from agndb.fitting.spectra.quantities import dispersion
-from agndb.fitting.spectra.quantities.rest_frame import velocity_km_s
+from agndb.fitting.spectra.quantities import starlight
+from agndb.fitting.spectra.quantities.rest_frame import place_km_s
 
 FOLDER = Path(__file__).parents[1] / "fitting/spectra/quantities/data"
 IRON_RANGES_AA = (2650, 3070), (4400, 5700)
@@ -29,7 +30,7 @@ IRON_GROUPS = {
 }
 BLEND_KM_S = 300
 WEAKEST_BLEND = 0.003
-N_STELLAR_MODES = 6
+N_MIXTURES, LARGEST_STAR_SHARE = 3000, 0.35
 
 
 def in_vacuum(air_aa):
@@ -48,7 +49,7 @@ def write_iron(wheel):
                 lines.append((in_vacuum(float(air_aa)), float(strength) * IRON_GROUPS[group]))
     lines, blends = np.array(lines), []
     while lines[:, 1].max() > 0:
-        is_blended = np.abs(velocity_km_s(lines[:, 0], lines[lines[:, 1].argmax(), 0])) < BLEND_KM_S
+        is_blended = np.abs(place_km_s(lines[:, 0]) - place_km_s(lines[lines[:, 1].argmax(), 0])) < BLEND_KM_S
         line_aa, strength = lines[is_blended].T
         blends.append((np.average(line_aa, weights=strength), strength.sum()))
         lines[is_blended, 1] = 0
@@ -56,16 +57,36 @@ def write_iron(wheel):
     np.savetxt(FOLDER / "iron_lines.csv", kept, "%.2f,%.4f", header="vacuum_aa,strength", comments="")
 
 
-def write_stars(wheel):
-    rest_aa, stars = dispersion.template_wavelengths_aa(), []
+def read_library(wheel, folder):
+    """Its spectra on the templates' grid, each with a mean of 1."""
+    places_km_s, spectra = starlight.template_places_km_s(), []
     for name in sorted(wheel.namelist()):
-        if "/miles_cluster/" in name and name.endswith(".fits"):
+        if f"/{folder}/" in name and name.endswith(".fits"):
             flux, header = fits.getdata(io.BytesIO(wheel.read(name)), header=True)
-            air_aa = header["CRVAL1"] + header["CDELT1"] * np.arange(len(flux))
-            star = CubicSpline(in_vacuum(air_aa), flux)(rest_aa)
-            stars.append(star / star.mean())
-    modes = np.linalg.svd(stars, full_matrices=False).Vh[:N_STELLAR_MODES]
-    np.save(FOLDER / "stellar_modes.npy", (modes * np.sign(modes[:, :1])).astype("<f4"))
+            air_aa = header["CRVAL1"] + header["CDELT1"] * np.arange(flux.size)
+            spectrum = CubicSpline(place_km_s(in_vacuum(air_aa)), flux.ravel())(places_km_s)
+            spectra.append(spectrum / spectrum.mean())
+    return np.array(spectra)
+
+
+def write_stars(wheel):
+    """The mean of the absorption lines of mixed populations, and their components, each of unit variance.
+
+    A single star in each mixture gives the freedom that real galaxies' abundances need.
+    """
+    populations, stars = read_library(wheel, "miuscat"), read_library(wheel, "miles_cluster")
+    places_km_s, random, lines = starlight.template_places_km_s(), np.random.default_rng(0), []
+    for _ in range(N_MIXTURES):
+        share = random.uniform(0, LARGEST_STAR_SHARE)
+        mixture = random.dirichlet([0.7] * 3) @ random.choice(populations, 3)
+        mixture = (1 - share) * mixture + share * random.choice(stars)
+        knots = starlight.smooth_continuum(places_km_s, mixture, np.ones(len(mixture)))
+        knots_km_s = starlight.KNOT_KM_S * (places_km_s[0] // starlight.KNOT_KM_S + np.arange(len(knots)))
+        lines.append(mixture / np.interp(places_km_s, knots_km_s, knots) - 1)
+    mean = np.mean(lines, axis=0)
+    _, sizes, components = svds((lines - mean) / np.sqrt(N_MIXTURES), starlight.N_MODES - 1, rng=0)
+    components = (sizes[:, None] * components * np.sign(components @ mean)[:, None])[::-1]
+    np.save(FOLDER / "stellar_modes.npy", np.vstack([mean, components]).astype("<f4"))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ alter table measured_lines add column observed_dispersion_km_s double; -- Square
 alter table measured_lines add column observed_dispersion_err_km_s double; -- One-sigma error of observed_dispersion_km_s [km/s]
 alter table measured_lines add column observed_w80_km_s double; -- Width that holds 80% of the flux, with the instrument's [km/s]
 alter table measured_lines add column observed_w80_err_km_s double; -- One-sigma error of observed_w80_km_s [km/s]
-alter table measured_lines add column wing_share double; -- Share of a narrow line's flux in its wider Gaussian; NULL if one Gaussian fits
+alter table measured_lines add column wing_share double; -- Share of a narrow line's flux in its wider Gaussian; NULL if no wing is seen
 alter table measured_lines add column wing_shift_km_s double; -- Velocity of that wing, relative to the core; negative is blue [km/s]
 alter table measured_lines add column wing_fwhm_km_s double; -- Full width at half maximum of that wing, with the instrument's [km/s]
 alter table measured_lines add column absorbed_share double; -- Share of a broad line's flux that lies in absorption troughs, which are left out of the fit
@@ -20,13 +20,19 @@ update measured_lines set
 alter table measured_hosts add column version integer; -- Version of the measurements; NULL for those of agndb 0.1.0
 alter table measured_hosts add column stars_shift_km_s double; -- Velocity of the stars, relative to the redshift; NULL if their lines are not seen [km/s]
 alter table measured_hosts add column stars_shift_err_km_s double; -- One-sigma error of stars_shift_km_s [km/s]
+alter table measured_hosts add column is_type_1 boolean; -- Whether the spectrum shows a broad line of an AGN
 alter table measured_hosts add column better_z double; -- A far different redshift that fits the spectrum much better; NULL if there is none
 alter table measured_hosts add column starlight float[]; -- Parameters of the starlight under the lines, from which figures draw it
+
+update measured_hosts set is_type_1 = measure_key in (
+    select measure_key from measured_lines where kind = 'broad' and status in ('ok', 'truncated')
+);
 
 -- One row per measurement of a spectrum and fitted window: the model, from which figures draw it.
 create table measured_windows (
     measure_key ubigint not null, -- Hash of the spectrum, its redshift and extinction, and its decomposition
     name varchar not null, -- The window's name in the list of lines
+    title varchar not null, -- Its main line, as figures write it
     start_aa float not null, -- Its blue end, at rest [Angstrom]
     stop_aa float not null, -- Its red end, at rest [Angstrom]
     centre_aa float not null, -- The rest wavelength from which its velocities count [Angstrom]

@@ -1,0 +1,88 @@
+"""A window's pixels as they are fitted: without the starlight, and binned away from the narrow lines."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from agndb.fitting.arrays import Bools, Floats
+from agndb.fitting.compiled import kernel
+from agndb.fitting.spectra.quantities.gaussians import Pixels
+from agndb.fitting.spectra.quantities.rest_frame import DecomposedSpectrum, is_within
+from agndb.fitting.spectra.quantities.windows import Window
+
+ERROR_FLOOR = 0.02
+"""As a share of the flux. Without it the narrow lines, which are not Gaussians, would steer the fit."""
+BIN_KM_S = 290.0
+"""Bins this wide add about 1% to the width of the narrowest broad line."""
+_MIN_PIXELS = 20
+_MIN_STARLIT_SHARE = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class WindowPixels:
+    pixels: Pixels
+    flux_unit: float
+    """The flux that is 1 in `pixels`."""
+    pixel_km_s: float
+    pixel_weight: float
+    """One over a typical pixel's error."""
+    starlight: Floats | None
+    """What was subtracted, in that unit."""
+
+
+def window_pixels(spectrum: DecomposedSpectrum, window: Window, starlight: Floats) -> WindowPixels | None:
+    """None if the window has too few good pixels. `starlight` is NaN where it is unknown."""
+    inside = spectrum.between(*window.listed.range_aa)
+    if inside.stop - inside.start < _MIN_PIXELS:
+        return None
+    velocity_km_s, stars = spectrum.place_km_s[inside] - window.centre_km_s, starlight[inside]
+    is_good, is_starlit = spectrum.is_good[inside], np.isfinite(stars)
+    if has_stars := np.count_nonzero(is_starlit) >= _MIN_STARLIT_SHARE * len(stars):
+        is_good = is_good & is_starlit
+    if len(window.masks_km_s):
+        is_good = is_good & ~is_within(velocity_km_s, window.masks_km_s)
+    if (n_good := np.count_nonzero(is_good)) < _MIN_PIXELS:
+        return None
+    flux, error = spectrum.flux[inside], spectrum.error[inside]
+    sample = np.array([flux[is_good][::4], error[is_good][::4]])
+    typical_flux, typical_error = np.partition(sample, n_good // 8)[:, n_good // 8].tolist()
+    unit = math.hypot(typical_flux, typical_error)
+    pixel_km_s = (velocity_km_s[-1] - velocity_km_s[0]) / (len(velocity_km_s) - 1)
+    *binned, stars = _binned(
+        *(velocity_km_s, flux, error, stars if has_stars else np.zeros(len(flux)), is_good),
+        *(is_within(velocity_km_s, window.unbinned_km_s), unit, BIN_KM_S - pixel_km_s),
+    )
+    return WindowPixels(Pixels(*binned), unit, pixel_km_s, unit / typical_error, stars if has_stars else None)
+
+
+@kernel
+def _binned(
+    velocity_km_s: Floats,
+    flux: Floats,
+    error: Floats,
+    starlight: Floats,
+    is_good: Bools,
+    is_alone: Bools,
+    unit: float,
+    reach_km_s: float,
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Weighted means of velocity and of flux less starlight, one over the error, and mean starlight."""
+    n, first_km_s = len(flux), -math.inf
+    means, light, weights, stars, last = np.empty(n), np.empty(n), np.empty(n), np.empty(n), -1
+    for pixel in range(n):
+        if not is_good[pixel]:
+            continue
+        if is_alone[pixel] or velocity_km_s[pixel] > first_km_s + reach_km_s:
+            last += 1
+            first_km_s = -math.inf if is_alone[pixel] else velocity_km_s[pixel]
+            means[last] = light[last] = weights[last] = stars[last] = 0.0
+        ivar = 1 / ((error[pixel] / unit) ** 2 + (ERROR_FLOOR * flux[pixel] / unit) ** 2)
+        means[last] += ivar * velocity_km_s[pixel]
+        light[last] += ivar * (flux[pixel] - starlight[pixel]) / unit
+        stars[last] += ivar * starlight[pixel] / unit
+        weights[last] += ivar
+    for k in range(last + 1):
+        means[k], light[k], stars[k] = means[k] / weights[k], light[k] / weights[k], stars[k] / weights[k]
+        weights[k] = math.sqrt(weights[k])
+    return means[: last + 1], light[: last + 1], weights[: last + 1], stars[: last + 1]
