@@ -18,7 +18,8 @@ from agndb.jobs.spectra.names import require_spectra
 
 _COLOURS = {"Fe II": PURPLE, "Other broad lines": SKY, "Narrow lines": GREEN, "Broad line": RED}
 _INPUTS = """
-    select method, status, z, spectral_class, flags from measurement_inputs join spectrum_classes using (spectrum_id, method)
+    select method, status, z, spectral_class, flags
+    from measurement_inputs join spectrum_classes using (spectrum_id, method)
     where spectrum_id = ? order by status <> 'ok', method = 'paper'
 """
 _BROAD_LINES = """

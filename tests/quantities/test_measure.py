@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from astropy import units
 from astropy.cosmology import FlatLambdaCDM
+from polars.testing import assert_frame_equal
 
 import agndb
 from agndb.errors import AgndbError
@@ -133,7 +134,7 @@ def test_a_new_recipe_replaces_results_and_workers_do_not_change_them(copy, monk
     }.items():
         monkeypatch.setattr(job, name, value)
     copy.measure(workers=2)
-    assert copy.sql(query).equals(before)
+    assert_frame_equal(copy.sql(query), before, check_exact=True)
     assert copy.sql("select distinct run_id from measurement_inputs where run_id > 0").equals(
         copy.sql("select max(run_id) as run_id from runs")
     )

@@ -32,7 +32,7 @@ MIN_BROAD_DELTA_CHI2 = 30.0
 MIN_BROAD_CONTRAST = 0.1
 """Peak over continuum. Starlight and the wings of narrow lines leave weaker bumps."""
 MIN_BROAD_SHARE = 0.3
-"""Peak times FWHM, over the flux of the narrow lines on top. Starbursts' winds and instruments' wings give less."""
+"""Peak times FWHM, over the flux of the narrow lines on top. Winds and instruments' wings give less."""
 STARLIGHT_ERROR_AA = 0.2
 """The equivalent width by which the model of the starlight may be wrong under a narrow line."""
 REACH_KM_S = {"broad": 4000.0, "narrow": 800.0, "iron": 0.0, "continuum": 1200.0}

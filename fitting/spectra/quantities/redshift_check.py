@@ -19,7 +19,7 @@ BIN_KM_S = 500.0
 SAME_REDSHIFT_KM_S, SAME_WITH_WINDS_KM_S = 2000.0, 7000.0
 """Winds move a quasar's ultraviolet lines, and with them its survey's redshift."""
 MIN_SCORE, MIN_ADVANTAGE, MIN_ADVANTAGE_OVER_STARS = 7.0, 1.3, 2.5
-"""The rival's signal-to-noise ratio, and its ratio to that at the given redshift. One spike can outscore stars."""
+"""The rival's signal-to-noise, and its ratio to the given redshift's. One spike can outscore stars."""
 MIN_OTHER_SCORE = 4.0
 _PATTERN_LINES, _PATTERN_SIGMAS = 3, 8.0
 """So many strong narrow lines prove a redshift."""

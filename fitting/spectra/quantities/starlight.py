@@ -143,7 +143,7 @@ def typical_starlight(places_km_s: Floats, light: Floats, weight: Floats) -> Sta
 
 
 def fit_stars(spectrum: DecomposedSpectrum, start: Starlight, *, has_agn: bool) -> tuple[Starlight, Stars]:
-    """Fit the stars' lines, beside a smooth correction and the AGN. Without an AGN that correction is kept."""
+    """Fit the stars' lines, beside a smooth correction and the AGN. A galaxy keeps that correction."""
     inside = spectrum.between(*FIT_RANGE_AA)
     places_km_s, flux, error = spectrum.place_km_s[inside], spectrum.flux[inside], spectrum.error[inside]
     if len(flux) < 2 or (span_km_s := places_km_s[-1] - places_km_s[0]) < _MIN_SPAN_KM_S:
