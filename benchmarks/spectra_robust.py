@@ -30,7 +30,8 @@ from agndb.fitting.spectra.robust.training import train_priors
 from agndb.fitting.templates import fsps, yip
 from agndb.fitting.templates.sets import locate
 from agndb.fitting.templates.stars import read_stars
-from agndb.jobs.spectra.priors import read_basis, training_samples
+from agndb.jobs.spectra.priors import training_samples
+from agndb.results.spectra.priors import read_basis
 from agndb.warehouse import Warehouse
 
 FOLDER = Path(os.environ["AGNDB_DATA"], "sdss")

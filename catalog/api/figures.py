@@ -76,7 +76,7 @@ class Figures(DatabaseBase):
 
     def status(self) -> pl.DataFrame:
         """What is ingested, fitted, failed and stale, with the command to run next for each."""
-        from agndb.jobs.status import read_status
+        from agndb.results.status import read_status
 
         with self._warehouse.reading() as connection:
             return read_status(connection)

@@ -135,13 +135,13 @@ class Spectra(DatabaseBase):
 
     def spectrum(self, spectrum_id: str) -> pl.DataFrame:
         """A spectrum as observed: `wavelength_aa`, `flux` in 1e-17 erg/s/cm²/Å, and `ivar`, 0 if bad."""
-        from agndb.jobs.spectra.components import read_spectrum
+        from agndb.results.spectra.components import read_spectrum
 
         return read_spectrum(self._warehouse, spectrum_id)
 
     def specutils_spectrum(self, spectrum_id: str) -> Any:
         """A spectrum as a specutils `Spectrum`, with its mask, errors and redshift."""
-        from agndb.jobs.spectra.as_specutils import as_specutils
+        from agndb.results.spectra.as_specutils import as_specutils
 
         return as_specutils(self._warehouse, spectrum_id, self.spectrum(spectrum_id))
 
@@ -153,7 +153,7 @@ class Spectra(DatabaseBase):
         extinction. They are null at bad pixels, and the components beyond their eigenspectra's ends.
         Without a `method`, it is the robust fit if there is one, and otherwise the paper's.
         """
-        from agndb.jobs.spectra.components import rebuild_components
+        from agndb.results.spectra.components import rebuild_components
 
         return rebuild_components(self._warehouse, spectrum_id, method)
 

@@ -12,9 +12,9 @@ from agndb.figures.style import LABELS, PAGE_INCHES, new_figure
 from agndb.fitting.spectra.quantities.drawings import WindowCurves, spectrum_curves
 from agndb.fitting.spectra.quantities.line_list import read_line_list
 from agndb.fitting.spectra.quantities.measure import Measurer
-from agndb.jobs.quantities.inputs import read_decomposed, read_inputs
-from agndb.jobs.quantities.line_fits import read_line_fits
-from agndb.jobs.spectra.names import require_spectra
+from agndb.results.spectra.line_fits import read_line_fits
+from agndb.results.spectra.measurement_inputs import read_decomposed, read_inputs
+from agndb.results.spectra.names import require_spectra
 
 _COLOURS = {"Fe II": PURPLE, "Other broad lines": SKY, "Narrow lines": GREEN, "Broad line": RED}
 _INPUTS = """

@@ -11,7 +11,7 @@ from agndb.figures.method_sets import chosen_method_set
 from agndb.figures.palette import INK
 from agndb.figures.spectrum_view import STYLES, SpectrumView, spectrum_view
 from agndb.figures.style import LABELS, PAGE_INCHES, new_figure
-from agndb.jobs.spectra.components import Fit, components_of, read_components, read_fits
+from agndb.results.spectra.components import Fit, components_of, read_components, read_fits
 
 N_EXAMPLES = 6
 N_POINTS = 1000

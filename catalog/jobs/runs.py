@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection as Connection
 
 from agndb import sql
 from agndb.errors import AgndbError
-from agndb.jobs.arguments import arguments_of_runs
+from agndb.results.arguments import arguments_of_runs
 from agndb.warehouse import sets
 from agndb.warehouse.runs import require_runs
 from agndb.warehouse.sets import ResultSet

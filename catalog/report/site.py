@@ -12,7 +12,6 @@ from typing import Any
 from duckdb import DuckDBPyConnection as Connection
 
 from agndb.errors import AgndbError
-from agndb.jobs.status import read_status
 from agndb.progress import progress_bar
 from agndb.report.folder import replacing
 from agndb.report.gallery import Picture, picture_tasks
@@ -23,6 +22,7 @@ from agndb.report.reading import read
 from agndb.report.rendering import write_page
 from agndb.report.sources import source_listing
 from agndb.report.spectra import spectrum_listing
+from agndb.results.status import read_status
 from agndb.warehouse.sets import WarehouseView
 from agndb.workers.pool import Resources, processes_worth, working
 from agndb.workers.work import Work

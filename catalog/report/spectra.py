@@ -7,12 +7,12 @@ import polars as pl
 from duckdb import DuckDBPyConnection as Connection
 
 from agndb.errors import AgndbError
-from agndb.jobs.spectra.components import Fit, read_components, read_fits
 from agndb.report.columns import CommentedRows
 from agndb.report.listings import Drawing, Listing
 from agndb.report.packing import WAVELENGTH_BITS, packed
 from agndb.report.reading import read
 from agndb.report.wording import flag_meanings
+from agndb.results.spectra.components import Fit, read_components, read_fits
 from agndb.warehouse import Warehouse
 
 KEYS = ["spectrum_id", "method"]

@@ -8,7 +8,7 @@ import pytest
 from astropy.io import fits
 
 from agndb import AgndbError
-from agndb.jobs.spectra import pixels
+from agndb.results.spectra import pixels
 from agndb.workers import flow
 
 from support.spectra import (

@@ -12,7 +12,7 @@ from sedpy.observate import load_filters
 
 import agndb
 from agndb.demo import spectra as demo
-from agndb.jobs.spectra import pixels
+from agndb.results.spectra import pixels
 
 from support.processes import SPECTRUM_RESULTS, assert_same
 from support.shared import shared_path

@@ -21,7 +21,8 @@ from agndb.fitting.spectra.robust.training import train_priors
 from agndb.fitting.templates import yip
 from agndb.fitting.templates.sets import locate
 from agndb.jobs.spectra.methods import load_robust
-from agndb.jobs.spectra.priors import find_priors, read_basis, training_samples
+from agndb.jobs.spectra.priors import training_samples
+from agndb.results.spectra.priors import find_priors, read_basis
 from agndb.warehouse import Warehouse
 
 from support.shared import shared_path

@@ -13,11 +13,11 @@ from agndb import sql
 from agndb.errors import AgndbError
 from agndb.fitting.spectra.quantities.line_list import read_line_list
 from agndb.fitting.spectra.quantities.measure import RECIPE, template_checksums
-from agndb.jobs.quantities.inputs import read_decomposed, read_inputs
 from agndb.jobs.quantities.work import MeasurementWork, Task
 from agndb.jobs.runner import Job, JobRequest, Stage, hash_of
 from agndb.jobs.spectra.methods import chosen_methods
-from agndb.jobs.spectra.names import is_every_spectrum, require_spectra
+from agndb.results.spectra.measurement_inputs import read_decomposed, read_inputs
+from agndb.results.spectra.names import is_every_spectrum, require_spectra
 from agndb.warehouse import Warehouse
 from agndb.warehouse.results import MEASUREMENTS
 from agndb.warehouse.runs import start_run

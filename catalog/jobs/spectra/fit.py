@@ -16,8 +16,8 @@ from agndb.fitting.templates.sets import locate
 from agndb.jobs.runner import Job, JobRequest, Stage, hash_of
 from agndb.jobs.spectra.fit_work import DecompositionWork, KeyedSpectra
 from agndb.jobs.spectra.methods import chosen_methods, load_methods
-from agndb.jobs.spectra.names import is_every_spectrum, require_spectra
-from agndb.jobs.spectra.pixels import read_batches
+from agndb.results.spectra.names import is_every_spectrum, require_spectra
+from agndb.results.spectra.pixels import read_batches
 from agndb.warehouse import Warehouse
 from agndb.warehouse.results import DECOMPOSITIONS
 from agndb.warehouse.runs import start_run

@@ -13,9 +13,9 @@ from agndb.fitting.spectra.robust.method import RobustMethod
 from agndb.fitting.templates.panchromatic import PanchromaticTemplates, locate_panchromatic
 from agndb.fitting.templates.sets import BUILTIN, TemplateFiles, has_populations
 from agndb.fitting.templates.yip import read_set
-from agndb.jobs.spectra.priors import NoPriorsError, find_priors, read_basis
 from agndb.jobs.spectra.reading import sdss_filters
 from agndb.progress import say
+from agndb.results.spectra.priors import NoPriorsError, find_priors, read_basis
 
 METHODS = ("robust", "paper")
 

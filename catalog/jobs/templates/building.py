@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from agndb.fitting.templates.panchromatic import LOG_METALLICITIES, Populations
-from agndb.fitting.templates.records import write_arrays
 from agndb.errors import AgndbError
 from agndb.files import make_folder, whole_file
 from agndb.fitting.templates import yip
 from agndb.fitting.templates.dsps import read_dsps
+from agndb.fitting.templates.panchromatic import LOG_METALLICITIES, Populations
 from agndb.fitting.templates.python_fsps import IMF_TYPES, run_fsps
+from agndb.fitting.templates.records import write_arrays
 from agndb.fitting.templates.sets import PARTS, POPULATIONS, STARS, Part, has_populations, locate
 from agndb.fitting.templates.stars import standardised, write_stars
-from agndb.jobs.spectra.priors import HIGH_Z_QUASARS, has_high_z_quasars
 from agndb.jobs.templates.inventory import copy_files
+from agndb.results.spectra.priors import HIGH_Z_QUASARS, has_high_z_quasars
 
 
 @contextmanager

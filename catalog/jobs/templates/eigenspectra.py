@@ -15,9 +15,9 @@ from agndb.fitting.templates import pca
 from agndb.fitting.templates.sets import GALAXY_MODES, QUASAR_MODES
 from agndb.fitting.templates.yip import write_eigenspectra
 from agndb.ingest.extinction import extinction_mag
-from agndb.jobs.spectra.names import require_spectra
-from agndb.jobs.spectra.pixels import read_pixels
 from agndb.jobs.templates.building import new_part
+from agndb.results.spectra.names import require_spectra
+from agndb.results.spectra.pixels import read_pixels
 from agndb.warehouse import Warehouse
 
 KINDS = {"galaxy": (GALAXY_MODES, N_HOST_MODES_SECOND_PASS), "quasar": (QUASAR_MODES, N_AGN_MODES)}

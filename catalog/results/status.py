@@ -7,7 +7,7 @@ from duckdb import DuckDBPyConnection as Connection
 
 from agndb import sql
 from agndb.fitting.templates.sets import PAPER
-from agndb.jobs.arguments import arguments_of_runs
+from agndb.results.arguments import arguments_of_runs
 
 _CURRENT = """
     select command, subject, max(run_id), arg_max(template_set, run_id), any_value(name) filter (not is_shown)

@@ -10,9 +10,9 @@ from threadpoolctl import threadpool_limits
 
 from agndb.errors import AgndbError
 from agndb.ingest.extinction import extinction_mag
-from agndb.jobs.spectra.curves import Curves, Fit, StoredModel, read_models
-from agndb.jobs.spectra.names import require_spectra
-from agndb.jobs.spectra.pixels import PIXELS_PER_BATCH, read_pixels
+from agndb.results.spectra.curves import Curves, Fit, StoredModel, read_models
+from agndb.results.spectra.names import require_spectra
+from agndb.results.spectra.pixels import PIXELS_PER_BATCH, read_pixels
 from agndb.warehouse import Warehouse
 
 # A query scans from the first pixel that it wants to the last, so spectra that are far apart get one each.

@@ -15,7 +15,7 @@ from agndb.fitting.spectra.robust import version_1
 from agndb.fitting.spectra.robust.modes import REGIMES, Component, Regime, regime_index
 from agndb.fitting.templates import yip
 from agndb.fitting.templates.sets import locate
-from agndb.jobs.spectra.priors import find_version_1_ultraviolet, read_basis
+from agndb.results.spectra.priors import find_version_1_ultraviolet, read_basis
 
 Fit = dict[str, Any]
 """A row of `decompositions`. Rebuilding it takes `fit_key`, `run_id`, `method` and `z`."""

@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection as Connection
 
 from agndb.fitting.spectra.quantities.drawings import WindowCurves, WindowModel, spectrum_curves
 from agndb.fitting.spectra.quantities.starlight import Starlight
-from agndb.jobs.quantities.inputs import read_pixels
+from agndb.results.spectra.measurement_inputs import read_pixels
 
 _MEASURED = """
     select spectrum_id, method, data_checksum, z, ebv, measure_key, starlight

@@ -12,8 +12,8 @@ from threadpoolctl import ThreadpoolController
 from agndb import sql
 from agndb.fitting.arrays import Floats
 from agndb.fitting.spectra.quantities.rest_frame import DecomposedSpectrum
-from agndb.jobs.spectra.curves import StoredModel, read_models
-from agndb.jobs.spectra.pixels import read_batches
+from agndb.results.spectra.curves import StoredModel, read_models
+from agndb.results.spectra.pixels import read_batches
 
 _PLACES = """
     select * from wanted join spectrum_places using (spectrum_id, data_checksum)

@@ -1,0 +1,1 @@
+"""Reading stored spectra, their decompositions and their measurements back."""
