@@ -65,6 +65,7 @@ def describe(rows: pl.DataFrame, comments: Mapping[str, str]) -> list[dict[str, 
                 candidates = f"{stem}_p50", stem, f"log_{stem}"
                 if quantity := next((other for other in candidates if other in described), None):
                     described[quantity][part], each["partOf"] = name, quantity
+                    described[quantity][f"{part}Meaning"] = each["meaning"]
                 break
     return list(described.values())
 

@@ -25,7 +25,8 @@ def replacing(folder: Path) -> Iterator[Path]:
             raise AgndbError(f"{folder} holds other files than a report. Give an empty or new folder.")
         folder.mkdir(parents=True, exist_ok=True)
         (folder / MANIFEST).touch()
-        with tempfile.TemporaryDirectory(prefix=".part-", dir=folder) as scratch:
+        # What a kill leaves behind is in plain sight.
+        with tempfile.TemporaryDirectory(prefix="unfinished-", dir=folder) as scratch:
             yield Path(scratch)
             _move_in(Path(scratch), folder)
     except OSError as error:

@@ -3,7 +3,7 @@
 A list loads only the columns that it shows, filters or sorts by, and an object only its own script.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -42,12 +42,19 @@ class Listing:
     drawer: Drawer
     flags: Mapping[str, str]
     """The meaning of each."""
+    harmless_flags: Sequence[str] = ()
+    """Those that leave a result reliable."""
     related: Mapping[str, CommentedRows] = field(default_factory=dict)
     """By name, tables with some rows for each object."""
 
     @property
     def keys(self) -> list[str]:
         return [self.id_column, self.group_column]
+
+    @property
+    def groups(self) -> list[str]:
+        """The paper's method comes after ours."""
+        return sorted(self.table.rows[self.group_column].unique(), key=lambda name: (name == "paper", name))
 
 
 def write_columns(listing: Listing, folder: Path) -> None:
@@ -60,6 +67,7 @@ def write_columns(listing: Listing, folder: Path) -> None:
         "rowsPerScript": ROWS_PER_SCRIPT,
         "id": listing.id_column,
         "group": listing.group_column,
+        "groups": listing.groups,
         "columns": describe(rows, listing.table.comments),
         "shown": [name for name in listing.shown if name in filled],
         "headline": [name for name in listing.headline if name in rows.columns],
@@ -68,6 +76,7 @@ def write_columns(listing: Listing, folder: Path) -> None:
             name: describe(for_json(each.rows.drop(listing.keys)), each.comments)
             for name, each in listing.related.items()
         },
+        "harmlessFlags": listing.harmless_flags,
         "meanings": {**meanings(), **listing.flags},
     }
     write_script(folder / listing.name / "about.js", about)

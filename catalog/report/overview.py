@@ -18,7 +18,6 @@ _FINDINGS = {
         "status = 'ok'": "The host fraction is measured",
         "status = 'upper_limit'": "The host fraction has only an upper limit",
         "log_mass_bh is not null": "The black hole's mass is measured",
-        "log_mass_host is not null": "The host's stellar mass is measured",
     },
 }
 """Filters, which mean the same in SQL and in the browser."""
@@ -37,19 +36,21 @@ class Tally:
 class GroupSummary:
     name: str
     everything: Tally
-    reliable: Tally | None
-    unreliable: Tally | None
+    reliable: Tally
+    unreliable: Tally
     found: list[Tally]
     failures: list[Tally]
     """By status."""
     doubts: list[Tally]
     """By flag. An object may have several."""
+    caveats: list[Tally]
+    """By the flags that leave a result reliable."""
+    models: list[str]
 
 
 def summaries(listing: Listing) -> list[GroupSummary]:
     groups = listing.table.rows.partition_by(listing.group_column, as_dict=True)
-    names = sorted((str(name) for (name,) in groups), key=lambda name: (name == "paper", name))
-    return [_summary(listing, name, groups[name,]) for name in names]
+    return [_summary(listing, name, groups[name,]) for name in listing.groups]
 
 
 def _summary(listing: Listing, name: str, rows: pl.DataFrame) -> GroupSummary:
@@ -59,9 +60,7 @@ def _summary(listing: Listing, name: str, rows: pl.DataFrame) -> GroupSummary:
     def link(*conditions: str) -> str:
         return f"{listing.name}.html#{urlencode({'filter': ' and '.join([in_group, *conditions])})}"
 
-    def where(condition: str, words: str = "") -> Tally | None:
-        if not set(pl.sql_expr(condition).meta.root_names()) <= set(rows.columns):
-            return None
+    def where(condition: str, words: str = "") -> Tally:
         return Tally(rows.filter(pl.sql_expr(condition)).height, link(condition), words)
 
     def by_value(column: str, *conditions: str) -> list[Tally]:
@@ -75,16 +74,19 @@ def _summary(listing: Listing, name: str, rows: pl.DataFrame) -> GroupSummary:
             for value, count in counts.rows()
         ]
 
+    failures = [each for each in by_value("status") if each.name not in _GOOD_STATUSES]
+    told_otherwise = {*listing.harmless_flags, *(each.name for each in failures)}
     findings = (where(*each) for each in _FINDINGS[listing.name].items())
     return GroupSummary(
         name,
         everything=Tally(len(rows), link()),
         reliable=where("reliable"),
         unreliable=where("not reliable"),
-        found=by_value(_CLASSES[listing.name], "reliable")
-        + [each for each in findings if each and each.count],
-        failures=[each for each in by_value("status") if each.name not in _GOOD_STATUSES],
-        doubts=by_value("flags"),
+        found=by_value(_CLASSES[listing.name], "reliable") + [each for each in findings if each.count],
+        failures=failures,
+        doubts=[each for each in by_value("flags") if each.name not in told_otherwise],
+        caveats=[each for each in by_value("flags", "reliable") if each.name in listing.harmless_flags],
+        models=[each.name for each in by_value("model")],
     )
 
 

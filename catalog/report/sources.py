@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection as Connection
 from agndb import sql
 from agndb.errors import AgndbError
 from agndb.figures.palette import component_style
+from agndb.fitting.sed.config import MARSHALL
 from agndb.report.columns import CommentedRows
 from agndb.report.listings import Drawing, Listing
 from agndb.report.packing import WAVELENGTH_BITS, packed
@@ -21,10 +22,8 @@ from agndb.warehouse import Warehouse
 KEYS = ["source_id", "catalog"]
 AA_PER_UM = 1e4
 CURVE_DRAWS = 50
-_SHOWN = """
-    z family reliable status flags agn_probability log_mass_p50 log_sfr_p50 log_l_bol_p50 chi2_reduced
-    worst_band
-"""
+_SHOWN = "z reliable status flags agn_probability log_mass_p50 log_sfr_p50 log_l_bol_p50 p_value"
+_SHOWN_FOR_MARSHALL = "family chi2_reduced worst_band"
 _HEADLINE = """
     agn_probability log_mass_p50 log_sfr_p50 log_l_bol_p50 log_l6um_p50 log_l3000_p50 log_l_dust_p50 ebv_p50
     log_l_x
@@ -32,32 +31,17 @@ _HEADLINE = """
 _FAMILY_COLUMNS = "family status chi2 chi2_reduced aic log_evidence log_evidence_err ess"
 _ADDED_COMMENTS = {
     "wavelength_um": "The band's effective wavelength, as observed [µm]",
-    "residual": "The flux less the model's, over its error; for a limit, only if the model exceeds it [σ]",
     "worst_band": "The band that the model misses by the most standard deviations",
-    "worst_residual": "That band's flux less the model's, over its error [σ]",
+    "worst_residual": "That band's flux less the model's, in standard deviations",
     **{
         f"{name}_p95": f"95th percentile of {name}, where the paper's model does not bound it from below"
         for name in ("log_mass", "log_mass_formed", "log_l3000", "log_l_bol", "log_l_dust")
     },
 }
-_DOUBTS = {
-    "poor_fit": "The model misses the photometry: the reduced χ² is 3 or more.",
-    "few_bands": "There are fewer than eight bands.",
-}
-_FLAGS = pl.concat_list(
-    pl.when(pl.col("chi2_reduced") >= 3).then(pl.lit("poor_fit")),
-    pl.when(pl.col("family").is_not_null(), pl.col("n_bands") < 8).then(pl.lit("few_bands")),
-).list.drop_nulls()
 
 
 def source_listing(warehouse: Warehouse, connection: Connection) -> Listing:
     table = CommentedRows.read(connection, "sed_results", "order by job_id, catalog, source_id")
-    flags = flag_meanings(connection, "sed_flags")
-    if not flags:
-        table, flags = (
-            table.with_rows(table.rows.with_columns(flags=_FLAGS), flags="Reasons for doubt"),
-            _DOUBTS,
-        )
     connection.register("listed", table.rows)
     table = table.joined(CommentedRows.read(connection, "sed_xrays"), KEYS)
     bands = _bands(connection)
@@ -69,18 +53,21 @@ def source_listing(warehouse: Warehouse, connection: Connection) -> Listing:
     )
     for added in worst, connection.sql(sql.step("report/ceilings")).pl():
         table = table.joined(CommentedRows(added, _ADDED_COMMENTS), KEYS)
-    families = CommentedRows.read(connection, "sed_fits", "where chi2 is not null order by aic")
+    families = CommentedRows.read(connection, "sed_fits", "where aic is not null order by aic")
     connection.unregister("listed")
     return Listing(
         name="sources",
         table=table,
         id_column="source_id",
         group_column="catalog",
-        shown=_SHOWN.split(),
+        shown=_SHOWN.split() + _SHOWN_FOR_MARSHALL.split() * table.rows["model"].eq(MARSHALL).any(),
         headline=_HEADLINE.split(),
         plotted=("log_l_bol_p50", "log_mass_p50"),
         drawer=partial(_drawings, warehouse, run_models(connection)),
-        flags=flags,
+        flags=flag_meanings(connection, "sed_flags"),
+        harmless_flags=connection.sql("select flag from sed_flags where not spoils_fit")
+        .pl()["flag"]
+        .to_list(),
         related={
             "bands": bands,
             "families": families.with_rows(families.rows.select(*KEYS, *_FAMILY_COLUMNS.split())),
@@ -94,17 +81,15 @@ def _bands(connection: Connection) -> CommentedRows:
         connection, "sed_fluxes", "semi join listed using (catalog, source_id, family)"
     )
     unfitted = connection.sql(sql.step("report/unfitted_bands")).pl()
-    residual = (pl.col("flux_ujy") - pl.col("model_ujy")) / pl.col("sigma_ujy")
-    is_judged = pl.col("usage").is_in(["flux", "magnitude"]) | pl.col("usage").eq("upper_limit") & (
-        residual < 0
-    )
+    is_exceeded_limit = pl.col("usage").eq("upper_limit") & (pl.col("model_ujy") > pl.col("flux_ujy"))
+    is_judged = pl.col("usage").is_in(["flux", "magnitude"]) | is_exceeded_limit
     rows = pl.concat([fitted.rows, unfitted], how="diagonal_relaxed").sort("wavelength_aa", "band")
     rows = rows.select(
         *KEYS,
         "band",
         (pl.col("wavelength_aa") / AA_PER_UM).alias("wavelength_um"),
-        *("usage", "flux_ujy", "sigma_ujy", "model_ujy"),
-        residual=pl.when(is_judged & residual.is_finite()).then(residual),
+        *("usage", "flux_ujy", "sigma_ujy", "model_ujy", "model_err_ujy"),
+        residual=pl.when(is_judged).then("residual"),
     )
     return fitted.with_rows(rows, **_ADDED_COMMENTS)
 

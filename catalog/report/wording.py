@@ -14,8 +14,6 @@ def meanings() -> dict[str, str]:
 
 
 def flag_meanings(connection: Connection, relation: str) -> dict[str, str]:
-    if not connection.execute("from duckdb_columns() where table_name = ?", [relation]).fetchall():
-        return {}
     return dict(connection.execute(f"select flag, meaning from {relation}").fetchall())
 
 

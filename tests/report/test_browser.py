@@ -230,20 +230,31 @@ def test_a_bad_fit_names_the_band_that_misses(reader):
     assert reader.ids() == ["outlier"]
 
 
-def test_the_drawn_model_passes_through_a_good_fits_photometry(reader):
-    reader.open("sources", id="s0", catalog="other")
+@pytest.mark.parametrize(("catalog", "namesake"), [(CATALOG, "other"), ("other", CATALOG)])
+def test_the_drawn_model_passes_through_a_good_fits_photometry(reader, catalog, namesake):
+    reader.open("sources", id="s0", catalog=catalog)
     model, observed = (reader.traces()[name] for name in ("Whole model", "Observed"))
     assert len(observed["x"]) == 10
     assert np.median(np.interp(observed["x"], model["x"], model["y"]) / observed["y"]) == pytest.approx(
         1, abs=0.1
     )
-    assert f"Also in {CATALOG}" in reader.text("#object p")
+    assert f"Also in {namesake}" in reader.text("#object p")
 
 
 def test_limits_are_shown_as_limits(reader, fitted):
-    reader.open("sources", id="bare")
+    reader.open("sources", id="bare", catalog="other")
+    limit = fitted.sql(
+        "select log_mass_limit from sed_results where source_id = 'bare' and catalog = 'other'"
+    ).item()
+    assert (
+        f"< {limit:.2f}"
+        in reader.page.locator(".quantities tr", has_text="95% upper limit on").first.inner_text()
+    )
+    reader.open("sources", id="bare", catalog=CATALOG)
     mass = reader.page.locator(".quantities tr", has_text="log_mass").first.locator(".n").inner_text()
-    draws = fitted.sql("select log_mass from sed_samples where source_id = 'bare' and family = 'agn_galaxy'")
+    draws = fitted.sql(
+        "select log_mass from sed_samples where source_id = 'bare' and family = 'agn_galaxy' and catalog <> 'other'"
+    )
     assert mass.split()[0] == "<"
     assert float(mass.split()[1]) == pytest.approx(np.percentile(draws, 95), abs=0.05)
     reader.open("sources", id="limited")

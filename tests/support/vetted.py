@@ -41,9 +41,10 @@ def fitted_warehouse(path):
     db = agndb.open(path, progress=False)
     table = _photometry()
     unfitted = pl.DataFrame({"id": [f"u{index}" for index in range(N_UNFITTED)], "ra": 1.0, "dec": 1.0})
-    for name, rows in (CATALOG, table), ("other", pl.concat([table[:2], unfitted], how="diagonal")):
+    for name, rows in (CATALOG, table), ("other", pl.concat([table[[0, 1, 6]], unfitted], how="diagonal")):
         db.ingest_table(rows, name, unit="uJy", dereddened=True)
-        db.fit_sed(name, templates="builtin", workers=1)
+    db.fit_sed(CATALOG, model="marshall", templates="builtin", workers=1)
+    db.fit_sed("other", xrays=True, workers=1)
     for name, z in ("quasar", 0.2), (HOSTILE_SPECTRUM, 0.25), ("far", 4.0):
         file = path.with_name(f"{name}.txt")
         flux = _spectrum(min(z, 0.25), has_strong_lines=name == "quasar")

@@ -79,7 +79,12 @@ function heading(column) {
 /** The terms of a list that says what some columns mean. */
 function legend(columns) {
   return columns.map((column) => {
-    const errors = column.low ? " The errors reach to the 16th and 84th percentiles." : "";
-    return element("div", {}, element("dt", {}, column.name), element("dd", {}, `${withUnit(column.meaning, column)}.${errors}`));
+    const sentences = [
+      withUnit(column.meaning, column),
+      column.low && "The errors reach to the 16th and 84th percentiles",
+      column.error && `After ±: ${column.errorMeaning}`,
+      (column.limit || column.ceiling) && `After <: ${[column.limitMeaning, column.ceilingMeaning].filter(Boolean).join("; or ")}`,
+    ];
+    return element("div", {}, element("dt", {}, column.name), element("dd", {}, `${sentences.filter(Boolean).join(". ")}.`));
   });
 }

@@ -127,10 +127,11 @@ async function selection(listing) {
   const key = JSON.stringify([address().get("filter"), address().get("sort")]);
   if (listing.selected?.key === key) return listing.selected.places;
   const filter = new Filter(listing, address().get("filter") ?? "");
-  const order = [...namedColumns(listing, "sort"), listing.id].map((name) => [name.replace(/^-/, ""), name[0] === "-" ? -1 : 1]);
-  await listing.need([...filter.needed, ...order.map(([name]) => name), listing.group]);
+  const order = namedColumns(listing, "sort").map((name) => [name.replace(/^-/, ""), name[0] === "-" ? -1 : 1]);
+  await listing.need([...filter.needed, ...order.map(([name]) => name)]);
   const naturally = new Intl.Collator("en", { numeric: true }).compare;
   const columns = order.map(([name, sign]) => [listing.values.get(name), sign]);
+  columns.push([listing.values.get(listing.group).map((name) => listing.groups.indexOf(name)), 1], [listing.values.get(listing.id), 1]);
   const places = Array.from({ length: listing.count }, (_, place) => place).filter((place) => filter.test(listing.row(place)));
   places.sort((first, second) => {
     for (const [values, sign] of columns) {

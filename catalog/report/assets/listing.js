@@ -39,6 +39,8 @@ function step(listing, event) {
 }
 
 async function start() {
+  // The browser compiles the library of plots while the data load.
+  if (address().has("id") || address().has("x")) load(PLOTLY);
   const listing = await Listing.open(byId("listing").dataset);
   listing.title = document.title;
   prepareList(listing);

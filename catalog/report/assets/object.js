@@ -73,12 +73,12 @@ function facts(listing, row) {
   const kind = row("family") ?? row("spectral_class");
   return [
     `${listing.group === "catalog" ? "Catalogue" : "Method"} ${row(listing.group)}`,
-    row("model") && `model ${row("model")}`,
+    row("model") && `${row("model")} model`,
     kind && (listing.meanings.get(kind) ?? kind),
     row("z") !== null && `z = ${formatted(row("z"), 4)}`,
     row("ra") !== null && `RA ${formatted(row("ra"), 5)}°, Dec ${formatted(row("dec"), 5)}°`,
     row("snr_i") !== null && `S/N ${formatted(row("snr_i"), 1)}`,
-    row("chi2_reduced") !== null && `reduced χ² ${formatted(row("chi2_reduced"), 2)}`,
+    row("p_value") !== null ? `p-value ${formatted(row("p_value"), 3)}` : row("chi2_reduced") !== null && `reduced χ² ${formatted(row("chi2_reduced"), 2)}`,
   ].filter(Boolean);
 }
 
@@ -88,7 +88,10 @@ function inWords(listing, name) {
 
 function verdict(listing, row, notDrawn) {
   const names = new Set([row("status"), row("measurement_status"), ...(row("flags") ?? [])].filter((name) => name && name !== "ok"));
-  const remarks = Array.from(names, (name) => inWords(listing, name));
+  const isHarmless = (name) => listing.harmlessFlags.includes(name);
+  const remarks = Array.from(names)
+    .sort((a, b) => isHarmless(a) - isHarmless(b))
+    .map((name) => [isHarmless(name) && "Caveat: ", ...inWords(listing, name)]);
   if (notDrawn) remarks.push(`The model cannot be drawn. ${notDrawn}`);
   const title = row("reliable") === null ? null : element("b", {}, row("reliable") ? "Reliable" : "Not reliable");
   const className = `verdict ${row("reliable") === false ? "notice" : "good"}`;
@@ -102,8 +105,9 @@ function quantities(listing, row) {
   const table = (columns) => {
     const rows = columns.filter((column) => reading(column, row).value !== null).map((column) => {
       const { name, meaning } = quantityOf(column);
-      const label = element("td", {}, meaning, " ", element("code", {}, name));
-      return element("tr", {}, label, element("td", { className: "n" }, cell(column, row), column.unit && element("small", {}, column.unit)));
+      const isLimit = row(column.name) === null && row(column.limit) !== null;
+      const label = element("td", {}, isLimit ? column.limitMeaning : meaning, " ", element("code", {}, name));
+      return element("tr", {}, label, element("td", { className: "n", title: column.errorMeaning ?? "" }, cell(column, row), column.unit && element("small", {}, column.unit)));
     });
     return rows.length > 0 && element("table", {}, rows);
   };
@@ -112,7 +116,7 @@ function quantities(listing, row) {
   const all = [...headline, ...others];
   const notes = [
     all.some((column) => row(column.low) !== null) && "Values are medians, and errors reach to the 16th and 84th percentiles.",
-    all.some((column) => row(column.error) !== null && row(column.low) === null) && "± is one standard deviation.",
+    all.some((column) => row(column.error) !== null && row(column.low) === null) && "± is one standard deviation; point at it to see what it includes.",
     all.some((column) => reading(column, row).isLimit) && "< marks an upper limit.",
     all.some((column) => row(column.ceiling) !== null) && "Where the data do not bound a quantity from below, the limit is the posterior's 95th percentile.",
   ];
@@ -128,7 +132,7 @@ function quantities(listing, row) {
 }
 
 function relatedTable(listing, name, rows) {
-  if (rows.length < (name === "families" ? 2 : 1)) return null;
+  if (!rows.length) return null;
   const columns = listing.related[name].filter((column) => !column.partOf && rows.some((row) => reading(column, row).value !== null));
   const className = (column) => (isNumeric(column) ? "n" : "");
   const content = (column, row) => {

@@ -3,6 +3,7 @@
 
 // Those of figures/palette.py, which suit colour-blind readers.
 const COLOURS = { blue: "#0072b2", orange: "#e69f00", red: "#d55e00", green: "#009e73", grey: "#9a9a9a", ink: "#1a1a1a" };
+const PLOTLY = "assets/plotly.min.js";
 const ZOOM_HINT = "Drag to zoom, and double-click to go back.";
 
 /** Plotly reads tags and %{...} in labels and tooltips. */
@@ -30,7 +31,7 @@ function extent(values, below = 0, above = below) {
 }
 
 async function plot(container, traces, layout, config = {}) {
-  await load("assets/plotly.min.js");
+  await load(PLOTLY);
   if (!container.isConnected) return;
   const look = {
     font: { family: "system-ui, sans-serif", size: 13, color: COLOURS.ink },

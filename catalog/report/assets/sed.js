@@ -3,16 +3,20 @@
 
 const NAMED_RESIDUAL_SIGMAS = 2;
 const MAX_NAMED_BANDS = 4;
+const UNDRAWN = ["host_balance", "no_information", "bad_value"];
 
 /** The figures of a source, each with a function that draws it once it is on the page. */
 function sedFigures(object, row, related) {
-  const bands = related.bands.filter((band) => band("flux_ujy") !== null && band("usage") !== "host_balance");
+  const bands = related.bands.filter((band) => band("flux_ujy") !== null && !UNDRAWN.includes(band("usage")) && !band("band").startsWith("xray_"));
   if (!bands.length) return [];
   const caption = [
     object.parts ? "The photometry, and the model by component." : "The photometry. There is no model to draw.",
     object.interval && "The shading holds 68% of the posterior.",
+    object.parts && row("host_constrained") === false && "The host is not seen, so any curve of it is only one that the data allow.",
+    row("log_l_bol_limit") !== null && "No AGN is found, so its curves are only ones that the data allow.",
     "Fluxes are corrected for the Milky Way's dust. A flux under one standard deviation (σ) is drawn as a 2σ limit.",
-    object.parts && "A residual is the flux less the model's, in σ, and bands that miss by over 2σ are named.",
+    object.parts && "A residual is the flux less the model's, in σ, with any allowance for the model's own error. Bands that miss by over 2σ are named.",
+    bands.length < related.bands.length && "X-ray bands, and bands that say nothing, are only in the table.",
     ZOOM_HINT,
   ];
   return [{ caption, draw: (container) => drawSed(container, object, bands, row("z")) }];
