@@ -310,7 +310,8 @@ def test_a_figures_command_draws_that_figure_and_its_symbols_are_defined(reader,
     reader.open("populations")
     assert "L₃₀₀₀ is λL_λ" in reader.text("figcaption")
     commands = reader.page.locator("figcaption code").all_text_contents()
-    assert [shlex.split(each)[-1] for each in commands] == [CATALOG, "other", "robust", "paper"]
+    # The other catalogue's fits used its X-rays, so it has no relation between them and the disc.
+    assert [shlex.split(each)[-1] for each in commands] == [CATALOG, "robust", "paper"]
     monkeypatch.chdir(fitted.path.parent)
     assert CliRunner().invoke(app, [*shlex.split(commands[-1])[1:], "-o", "drawn.svg"]).exit_code == 0
     assert "Method: paper" in fitted.path.with_name("drawn.svg").read_text("utf-8")
