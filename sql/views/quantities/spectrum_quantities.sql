@@ -1,19 +1,22 @@
 -- One row per spectrum and method: its class, the black hole, the AGN's continuum and lines, and the host's stars.
 create or replace view spectrum_quantities as
-with masses as (
+-- Through the macros, measurement_inputs is planned and computed once rather than for each part.
+with inputs as (from measurement_inputs),
+
+lines as (from emission_lines_of('inputs')),
+
+continua as (from agn_continua_of('inputs')),
+
+masses as (
     select
         *,
         max(blueshift_km_s) over (partition by spectrum_id, method)
             as civ_blueshift_km_s -- How far C IV's median lies to the blue of z_refined, or else of the given redshift [km/s]
-    from black_hole_masses
+    from black_hole_masses_of('inputs', 'lines', 'continua')
     -- Without a mass, the status is that of the first line that the spectrum covers.
     qualify row_number() over (
         partition by spectrum_id, method order by status <> 'ok', status = 'not_covered', doubt is not null, preference
     ) = 1
-),
-
-continua as (
-    from agn_continua
 ),
 
 bolometric as (
@@ -62,16 +65,22 @@ select
     balmer_decrement,
     balmer_decrement_err,
     line_summaries.* exclude (spectrum_id, method),
-    host_quantities.* exclude (spectrum_id, method, observed_sigma_km_s, observed_sigma_err_km_s),
+    stars.* exclude (spectrum_id, method, observed_sigma_km_s, observed_sigma_err_km_s),
+    case when better_z is null then host_mass_status else 'wrong_redshift' end as host_mass_status,
+    case when better_z is null then log_mass_host end as log_mass_host,
+    case when better_z is null then log_mass_host_err end as log_mass_host_err,
+    case when better_z is null then host_mass_aperture end as host_mass_aperture,
+    better_z,
     inputs.run_id
-from measurement_inputs as inputs
+from inputs
 join masses using (spectrum_id, method)
 join (from continua where rest_aa = 5100) as optical using (spectrum_id, method)
 join (from continua where rest_aa = 3000) as ultraviolet using (spectrum_id, method)
 join (from continua where rest_aa = 1350) as far_ultraviolet using (spectrum_id, method)
-join spectrum_classes using (spectrum_id, method)
-join refined_redshifts using (spectrum_id, method)
+join spectrum_classes_of('inputs') using (spectrum_id, method)
+join refined_redshifts_of('inputs') using (spectrum_id, method)
 left join measured_ratios using (measure_key)
-join line_summaries using (spectrum_id, method)
-join host_quantities using (spectrum_id, method)
+join line_summaries_of('lines') as line_summaries using (spectrum_id, method)
+join host_quantities_of('inputs') as stars using (spectrum_id, method)
+join host_masses using (spectrum_id, method)
 left join bolometric using (spectrum_id, method);

@@ -1,5 +1,5 @@
--- One row per spectrum and method: the lines' luminosities and widths, side by side.
-create or replace view line_summaries as
+-- The main lines' luminosities and widths, side by side. `lines` names emission_lines, or a query of it.
+create or replace macro line_summaries_of(lines) as table
 select
     spectrum_id,
     method,
@@ -35,5 +35,5 @@ select
     r_feii * sqrt(sum((flux_err / flux) ** 2) filter (line in ('feii', 'hbeta'))) as r_feii_err, -- Its one-sigma error
     any_value(flux_limit) filter (line = 'feii') / any_value(flux) filter (line = 'hbeta')
         as r_feii_limit -- Three-sigma upper limit on r_feii, if Fe II is not detected
-from emission_lines
+from query_table(lines)
 group by spectrum_id, method;
