@@ -52,7 +52,7 @@ class Disc:
         Parameter(
             "ebv",
             "E(B-V) of the nucleus; above 1 it is of type 2",
-            Prior("log_normal", ((0.42, -1.7, 0.45), (0.25, -0.55, 0.45), (0.33, 0.7, 0.4))),
+            Prior("log_normal", ((0.4, -1.7, 0.45), (0.22, -0.55, 0.45), (0.38, 0.8, 0.38))),
             (-0.5, 50.0),
             "mag",
         ),

@@ -31,7 +31,7 @@ PARAMETERS = (
     Parameter(
         "sfh_activity",
         "log10 of the recent star formation over that trend; passive galaxies lie below -1",
-        Prior("normal", ((0.72, 0.0, 0.35), (0.28, -1.3, 1.0))),
+        Prior("normal", ((0.72, 0.08, 0.35), (0.28, -1.3, 1.0))),
         (-5.0, 3.0),
     ),
     *(

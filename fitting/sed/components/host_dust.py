@@ -17,12 +17,12 @@ INTENSITY_SPREAD_DEX = 0.3
 class HostDust:
     name = "host_dust"
     side: Literal["host", "agn"] = "host"
-    model_error: ModelError = ((1e4, 0.12),)
+    model_error: ModelError = ((5e4, 0.08), (1e5, 0.14))
     parameters: tuple[Parameter, ...] = (
         Parameter(
             "log_energy_balance",
             "log10 of the dust's luminosity over the starlight absorbed along our line of sight",
-            normal(0.0, 0.15),
+            normal(-0.05, 0.14),
             (-2.0, 2.0),
         ),
         Parameter(
@@ -32,12 +32,13 @@ class HostDust:
             (-2.0, 2.7),
             trend=Trend(1.5),
         ),
-        Parameter("pah_percent", "Share of the dust's mass in PAHs", normal(3.0, 1.5), (0.3, 7.0), "%"),
+        Parameter("pah_percent", "Share of the dust's mass in PAHs", normal(2.6, 1.3), (0.3, 7.0), "%"),
         Parameter(
             "log_warm_dust",
             "log10 of the luminosity of dust near young stars, over that of diffuse dust",
-            normal(-0.85, 0.45),
+            normal(-0.95, 0.42),
             (-4.0, 2.0),
+            trend=Trend(0.0, (("log_metallicity", -1.0),)),
         ),
     )
 

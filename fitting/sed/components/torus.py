@@ -8,15 +8,16 @@ from agndb.fitting.sed.components.base import ModelError
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.channels import GRID_AA
 from agndb.fitting.sed.components.base import Point, Scene, black_body, bump, exp10, with_unit_luminosity
-from agndb.fitting.sed.priors import Parameter, normal
+from agndb.fitting.sed.priors import Parameter, Trend, normal
 
 # Temperature in K; and the mean and scatter of log10(luminosity / L3000), apart from the covering factor.
 PARTS = {
-    "log_hot_dust": (1250.0, -0.17, 0.12),
+    "log_hot_dust": (1250.0, -0.17, 0.14),
     "log_warm_torus": (600.0, -0.42, 0.15),
-    "log_cool_torus": (270.0, -0.42, 0.2),
-    "log_cold_torus": (130.0, -0.5, 0.3),
+    "log_cool_torus": (270.0, -0.4, 0.22),
+    "log_cold_torus": (130.0, -0.45, 0.33),
 }
+HIDDEN_HOT_DUST = Trend(0.0, (("ebv", -0.015),))  # The innermost dust lies behind more than the mean column.
 THIN_BEYOND_AA, EMISSIVITY_SLOPE = 3e5, 1.7
 SILICATES = ((1.05e5, 0.11, 0.3), (1.8e5, 0.17, 0.2))
 
@@ -39,6 +40,7 @@ class Torus:
                 f"log10 of the luminosity at {temperature_k:g} K over L3000, for the usual covering",
                 normal(mean, scatter),
                 (-5.0, 2.0),
+                trend=HIDDEN_HOT_DUST if name == "log_hot_dust" else None,
             )
             for name, (temperature_k, mean, scatter) in PARTS.items()
         ),

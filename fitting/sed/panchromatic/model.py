@@ -23,18 +23,21 @@ from agndb.fitting.templates.panchromatic import PanchromaticTemplates
 
 LOG_BOLOMETRIC_CORRECTION = math.log10(BOLOMETRIC_CORRECTION)
 
-# Only the ratio of the AGN to its host has a shaped prior, so a fainter copy of a source is simply lighter.
+# The mass has a flat prior, so that a fainter copy of a source is simply lighter. It ends where galaxies do,
+# or a quasar at z = 6 could pass for a starburst of 10¹² M☉.
+_HEAVY_END = ((12.0, 1.0), (12.2, 0.6), (12.4, 0.14), (12.6, 0.01), (12.8, 3e-4), (13.0, 4e-6), (13.5, 1e-9))
 LOG_MASS = Parameter(
     "log_mass",
     "log10 of the surviving stellar mass, with remnants",
-    flat(4.0, 13.5),
+    Prior("table", ((4.0, 1.0), *_HEAVY_END)),
     (3.0, 15.0),
     "dex(solMass)",
+    Trend(-1.0),
 )
 LOG_ACCRETION = Parameter(
     "log_accretion",
     "log10 of the AGN's bolometric luminosity over the host's stellar mass",
-    Prior("normal", ((0.34, 31.5, 0.8), (0.14, 33.2, 0.8), (0.52, 34.4, 0.7))),
+    Prior("normal", ((0.3, 31.5, 0.8), (0.13, 33.2, 0.8), (0.53, 34.4, 0.7), (0.04, 35.6, 0.8))),
     (27.0, 41.0),
     "dex(erg/s/solMass)",
     Trend(1.0),
