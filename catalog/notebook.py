@@ -70,13 +70,17 @@ def fit_source(
             for each in (flux_ujy, flux_err_ujy, is_limit)
         )
     except (TypeError, ValueError) as fault:
-        raise AgndbError(f"Give a flux density and an error for each of the {len(names)} bands. {fault}") from fault
+        raise AgndbError(
+            f"Give a flux density and an error for each of the {len(names)} bands. {fault}"
+        ) from fault
     if distance_mpc is not None and not distance_mpc > 0:
         raise AgndbError(f"The distance must be positive, not {distance_mpc}.")
     source = Source("source", z, names, flux, error, limits > 0, z_err, distance_mpc=distance_mpc)
     model = PanchromaticModel.of(PanchromaticTemplates.load(), settings)
     fitter = PanchromaticFitter(
-        model, {each.name: Filter(each.name, each.wavelength_aa, each.transmission) for each in curves}, settings
+        model,
+        {each.name: Filter(each.name, each.wavelength_aa, each.transmission) for each in curves},
+        settings,
     )
     if not (fit := fitter.fit(source)).draws:
         raise AgndbError(f"The source cannot be fitted, for its status is {fit.status}.")
@@ -134,7 +138,10 @@ class SingleFit:
             raise AgndbError("The wavelengths must be positive, and must rise.")
         point = posterior.completed(self._point(parameters))
         parts = spectra_ujy(posterior.model, point, posterior.z, posterior.cosmology, rest_aa)
-        return {name: each.T.squeeze() for name, each in (parts | {"total": np.sum(list(parts.values()), axis=0)}).items()}
+        return {
+            name: each.T.squeeze()
+            for name, each in (parts | {"total": np.sum(list(parts.values()), axis=0)}).items()
+        }
 
     def log_prior(self, **parameters: ArrayLike) -> Floats:
         return self._posterior.log_prior(self._point(parameters)).squeeze()
@@ -146,6 +153,10 @@ class SingleFit:
         import numpy as np
 
         if unknown := sorted(parameters.keys() - (best := self.best).keys()):
-            raise AgndbError(f"There is no parameter {unknown[0]!r}. The nearest are {nearest_names(unknown[0], best)}.")
-        rows = np.broadcast_arrays(*(np.array(each, float, ndmin=2) for each in {**best, **parameters}.values()))
+            raise AgndbError(
+                f"There is no parameter {unknown[0]!r}. The nearest are {nearest_names(unknown[0], best)}."
+            )
+        rows = np.broadcast_arrays(
+            *(np.array(each, float, ndmin=2) for each in {**best, **parameters}.values())
+        )
         return dict(zip(best, rows, strict=True))

@@ -97,15 +97,12 @@ def _read(
             "agn_galaxy_lines draws. Fit it again without that option; --draws 100 also saves space."
         )
     count = max(DRAWS_IN_ALL // max(n_reliable, 1), LEAST_DRAWS_EACH)
-    draws = (
-        connection.sql(
-            f"select job_id, {', '.join({*names, *NUISANCES, 'z', 'log_l3000'})} from composite_draws "
-            "where catalog = coalesce(?, catalog) "
-            f"and draw < ? and {' and '.join(f'{name} is not null' for name in names)} order by job_id, draw",
-            params=[catalog, count],
-        )
-        .pl()
-    )
+    draws = connection.sql(
+        f"select job_id, {', '.join({*names, *NUISANCES, 'z', 'log_l3000'})} from composite_draws "
+        "where catalog = coalesce(?, catalog) "
+        f"and draw < ? and {' and '.join(f'{name} is not null' for name in names)} order by job_id, draw",
+        params=[catalog, count],
+    ).pl()
     try:
         query = members if members is None or len(members.split()) > 1 else f"from {members}"
         listed = connection.sql(query or sql.step("population/default_members"))
@@ -120,7 +117,10 @@ def _read(
     connection.register("usable", draws.select("job_id").unique())
     groups = connection.sql(sql.step("population/groups")).pl()
     if groups.is_empty():
-        raise AgndbError(f"No member has a reliable SED fit with {' and '.join(names)}. " "Each model has its own quantities, and a fit that used X-rays has no log_l_x or alpha_ox.")
+        raise AgndbError(
+            f"No member has a reliable SED fit with {' and '.join(names)}. "
+            "Each model has its own quantities, and a fit that used X-rays has no log_l_x or alpha_ox."
+        )
     if len(groups) > MAX_POPULATIONS:
         raise AgndbError(f"The members make {len(groups):,} populations; the limit is {MAX_POPULATIONS}.")
     return groups, draws

@@ -163,7 +163,9 @@ class PopulationModel:
             -(y_weight * slope**2 + x_weight) / 2,
         )
         shape = points[:, self._n_gaussian :]
-        coefficients = np.column_stack([*by_term[: self._n_gaussian + 1], shape, np.ones((len(points), int(self._has_interim)))])
+        coefficients = np.column_stack(
+            [*by_term[: self._n_gaussian + 1], shape, np.ones((len(points), int(self._has_interim)))]
+        )
         coefficients[:, 0] -= _log_shapes(shape).max(axis=2).sum(axis=0)  # Keeps the densities under one.
         return coefficients.astype(self._terms.dtype)
 

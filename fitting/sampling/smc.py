@@ -16,11 +16,11 @@ from agndb.fitting.sampling.tracing import Tape
 from agndb.fitting.sampling.weights import resample
 
 PARTICLES = 512
-KEPT_SHARE = 0.6  # Each stage's weights leave this share of the particles effective.
-PATH_LENGTH, MOST_STEPS = 2.0, 40
+KEPT_SHARE = 0.8  # Each stage's weights leave this share of the particles effective.
+PATH_LENGTH, MOST_STEPS = 1.5, 40
 FINAL_PATH_LENGTH = 3.0
-MOST_STAGES = 200
-MOVES_PER_CHECK, MOST_CHECKS = 3, 3
+MOST_STAGES = 400
+MOVES_PER_CHECK, MOST_CHECKS = 2, 3
 MOST_POPULATIONS = 16
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -154,3 +154,11 @@ class Parameter:
         quantiles = np.interp(_LATENT_SHARES, cumulative, values)
         quantiles[[0, -1]] = quantiles[[1, -2]]  # Level ends, so that no latent leads past the limits.
         return quantiles
+
+
+def from_normals(parameters: Iterable[Parameter], latents: Values, z: float) -> dict[str, Values]:
+    """Standard normal latents, a row for each parameter, become draws from the prior."""
+    point: dict[str, Values] = {}
+    for index, each in enumerate(parameters):
+        point[each.name] = each.from_normal(latents[index : index + 1]) + each.centre(point, z)
+    return point

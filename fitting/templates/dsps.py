@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from agndb.fitting.templates.panchromatic import LOG_METALLICITIES
 from agndb.errors import AgndbError
 from agndb.fitting.arrays import Floats, interpolation_weights
 from agndb.fitting.templates.fsps import SOLAR_LUMINOSITY_ERG_S, StellarGrid
+from agndb.fitting.templates.panchromatic import LOG_METALLICITIES
 
 DATASETS = ("ssp_wave", "ssp_lg_age_gyr", "ssp_lgmet", "ssp_flux")
 # The files give mass fractions and do not name their isochrones, but each grid of FSPS has a node at its Z☉.
@@ -46,7 +46,9 @@ def read_dsps(path: Path, imf: str, log_metallicity: float | None) -> list[Stell
         raise AgndbError(f"{path} is not an HDF5 file with the datasets {', '.join(DATASETS)}.") from error
     if flux.shape != (*log_z.shape, *log_age_gyr.shape, *wavelength_aa.shape) or (np.diff(log_z) <= 0).any():
         raise AgndbError(f"ssp_flux in {path} must run over increasing metallicities, ages and wavelengths.")
-    solar = next((z for z in SOLAR_METALLICITIES if np.isclose(10**log_z, z, rtol=0.005).any()), SOLAR_METALLICITIES[0])
+    solar = next(
+        (z for z in SOLAR_METALLICITIES if np.isclose(10**log_z, z, rtol=0.005).any()), SOLAR_METALLICITIES[0]
+    )
     available, log_age = log_z - np.log10(solar), log_age_gyr + 9
     weights = interpolation_weights(wanted_metallicities(log_metallicity, available), available)
     return [
@@ -59,7 +61,9 @@ def wanted_metallicities(log_metallicity: float | None, available: Floats) -> li
     """The one that is asked for; or else the default model's, as near as a grid of several comes to them."""
     low, high = np.round([available.min(), available.max()], 2)
     if log_metallicity is None:
-        return np.clip(LOG_METALLICITIES if len(available) > 1 else [0.0], available.min(), available.max()).tolist()
+        return np.clip(
+            LOG_METALLICITIES if len(available) > 1 else [0.0], available.min(), available.max()
+        ).tolist()
     if not low <= log_metallicity <= high:
         raise AgndbError(f"--log-metallicity must lie within the grid's {low:g} to {high:g}.")
     return [log_metallicity]

@@ -30,7 +30,9 @@ class Populations:
     def __post_init__(self) -> None:
         shape = len(self.log_metallicity), len(self.log_age), len(self.wavelength_aa)
         if self.luminosity.shape != shape or self.surviving_mass.shape != shape[:2]:
-            raise AgndbError(f"{POPULATIONS} needs a spectrum and a surviving mass for each metallicity and age.")
+            raise AgndbError(
+                f"{POPULATIONS} needs a spectrum and a surviving mass for each metallicity and age."
+            )
 
     @classmethod
     def of(cls, grids: Sequence[StellarGrid], log_metallicities: Sequence[float]) -> "Populations":

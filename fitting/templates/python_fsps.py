@@ -28,7 +28,15 @@ def run_fsps(imf: str, log_metallicity: float | None) -> tuple[list[StellarGrid]
         )
     with tempfile.TemporaryDirectory() as folder:
         result = Path(folder, "grid.npz")
-        command = [sys.executable, "-P", "-m", __name__, imf, str(log_metallicity if log_metallicity is None else float(log_metallicity)), str(result)]
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            __name__,
+            imf,
+            str(log_metallicity if log_metallicity is None else float(log_metallicity)),
+            str(result),
+        ]
         child = subprocess.run(
             command,
             stdout=subprocess.PIPE,
@@ -58,7 +66,9 @@ def _save_grid(imf: str, log_metallicity: float | None, path: str) -> None:
         add_dust_emission=False,
     )
     l_nu, surviving_mass = [], []
-    for each in wanted_metallicities(log_metallicity, np.log10(population.zlegend / population.solar_metallicity)):
+    for each in wanted_metallicities(
+        log_metallicity, np.log10(population.zlegend / population.solar_metallicity)
+    ):
         population.params["logzsol"] = population.params["gas_logz"] = each
         wavelength_aa, spectra = population.get_spectrum(tage=0.0, peraa=False)
         l_nu.append(spectra)

@@ -60,7 +60,9 @@ def test_a_curved_ridge_is_followed_to_its_ends():
     along = np.linspace(-3, 3, 2001)
     density = np.exp(-(along**2) / 2 - (along**2 - 1) ** 2 / (2 * 1.0025))
     draws = sampled(banana, 4)
-    assert draws.outputs[1] ** 2 @ draws.weights == pytest.approx(np.average(along**2, weights=density), rel=0.15)
+    assert draws.outputs[1] ** 2 @ draws.weights == pytest.approx(
+        np.average(along**2, weights=density), rel=0.15
+    )
 
 
 def test_a_target_with_no_finite_point_is_an_error():

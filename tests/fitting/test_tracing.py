@@ -20,7 +20,9 @@ STEPS = {
     "divide": lambda x, other, matrix: x / (1 + other * other),
     "exp": lambda x, other, matrix: np.exp(-x * x / 9),
     "log": lambda x, other, matrix: np.log(2 + x * x),
-    "shuffle": lambda x, other, matrix: np.concatenate([other[3:], x[np.array([0, 0])], matrix[:1, :1] + 0 * x[:1]]),
+    "shuffle": lambda x, other, matrix: np.concatenate(
+        [other[3:], x[np.array([0, 0])], matrix[:1, :1] + 0 * x[:1]]
+    ),
 }
 
 

@@ -42,7 +42,9 @@ def templates():
 
 @functools.cache
 def filters():
-    return {name: Filter(name, (band := load_band(name)).wavelength_aa, band.transmission) for name in ERRORS_UJY}
+    return {
+        name: Filter(name, (band := load_band(name)).wavelength_aa, band.transmission) for name in ERRORS_UJY
+    }
 
 
 def fitter(config=None, preset=None, **options):
@@ -72,4 +74,6 @@ def table_of(sources, **columns):
 
 
 def ingest(db, kinds=tuple(KINDS), name="toy", **columns):
-    db.ingest_table(table_of([planted(kind)[0] for kind in kinds], **columns), name, unit="uJy", dereddened=True)
+    db.ingest_table(
+        table_of([planted(kind)[0] for kind in kinds], **columns), name, unit="uJy", dereddened=True
+    )

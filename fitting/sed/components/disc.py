@@ -9,7 +9,6 @@ from typing import Literal
 
 import numpy as np
 
-from agndb.fitting.sed.components.base import ModelError
 from agndb.fitting.constants import LYMAN_LIMIT_AA, SPEED_OF_LIGHT_AA_S
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.channels import GRID_AA, on_grid
@@ -17,6 +16,7 @@ from agndb.fitting.sed.components.base import (
     LN_10,
     LOG_L_NU_UNIT,
     LOG_LUMINOSITY_UNIT,
+    ModelError,
     Point,
     Scene,
     black_body,

@@ -4,10 +4,17 @@ from typing import Literal
 
 import numpy as np
 
-from agndb.fitting.sed.components.base import ModelError
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.channels import GRID_AA, on_grid
-from agndb.fitting.sed.components.base import Point, Scene, exp10, outer, spread_over, with_unit_luminosity
+from agndb.fitting.sed.components.base import (
+    ModelError,
+    Point,
+    Scene,
+    exp10,
+    outer,
+    spread_over,
+    with_unit_luminosity,
+)
 from agndb.fitting.sed.priors import Parameter, Trend, normal
 from agndb.fitting.templates.panchromatic import DustTemplates
 

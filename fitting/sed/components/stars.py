@@ -115,4 +115,6 @@ class Stars:
         diffuse = np.concatenate([depth, depth * point["attenuation_steepness"]])
         cloud = channels.means(_CURVES[2:], typical) @ exp10(point["log_tau_v"] + point["log_birth_cloud"])
         dusty = 1 / (1 + exp10(point["log_clear_share"]))
-        return (young * np.exp(-cloud) + old) * (1 + dusty * (channels.transmitted(_CURVES[:2], diffuse, typical) - 1))
+        return (young * np.exp(-cloud) + old) * (
+            1 + dusty * (channels.transmitted(_CURVES[:2], diffuse, typical) - 1)
+        )

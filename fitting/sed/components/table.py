@@ -7,13 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from agndb.fitting.sed.components.base import ModelError
 from agndb.errors import AgndbError, nearest_names
 from agndb.fitting.arrays import Floats
 from agndb.fitting.sampling.interpolation import joined_line, multilinear
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.channels import GRID_AA, LOG_WIDTHS, on_grid
-from agndb.fitting.sed.components.base import FREQUENCY, LOG_LUMINOSITY_UNIT, Point, Scene, exp10
+from agndb.fitting.sed.components.base import FREQUENCY, LOG_LUMINOSITY_UNIT, ModelError, Point, Scene, exp10
 from agndb.fitting.sed.priors import Parameter, flat, normal
 
 MAX_AXES, MAX_TEMPLATES, MAX_BYTES = 6, 30_000, 1 << 30

@@ -4,10 +4,17 @@ from typing import Literal
 
 import numpy as np
 
-from agndb.fitting.sed.components.base import ModelError
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.channels import GRID_AA
-from agndb.fitting.sed.components.base import Point, Scene, black_body, bump, exp10, with_unit_luminosity
+from agndb.fitting.sed.components.base import (
+    ModelError,
+    Point,
+    Scene,
+    black_body,
+    bump,
+    exp10,
+    with_unit_luminosity,
+)
 from agndb.fitting.sed.priors import Parameter, Trend, normal
 
 # Temperature in K; and the mean and scatter of log10(luminosity / L3000), apart from the covering factor.

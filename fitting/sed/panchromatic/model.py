@@ -18,7 +18,7 @@ from agndb.fitting.sed.components.table import TableComponent
 from agndb.fitting.sed.components.torus import Torus
 from agndb.fitting.sed.continuum import BOLOMETRIC_CORRECTION
 from agndb.fitting.sed.panchromatic.settings import PanchromaticSettings
-from agndb.fitting.sed.priors import Parameter, Prior, Trend, flat
+from agndb.fitting.sed.priors import Parameter, Prior, Trend, flat, from_normals
 from agndb.fitting.templates.panchromatic import PanchromaticTemplates
 
 LOG_BOLOMETRIC_CORRECTION = math.log10(BOLOMETRIC_CORRECTION)
@@ -100,10 +100,8 @@ class PanchromaticModel:
         return own + [("xrays", each) for each in self.xray_parameters]
 
     def prior_points(self, z: float, count: int, rng: np.random.Generator) -> dict[str, Floats]:
-        point: dict[str, Floats] = {}
-        for name, each in self.parameters.items():
-            point[name] = each.from_normal(rng.standard_normal((1, count))) + each.centre(point, z)
-        return with_all_scales(point)
+        latents = rng.standard_normal((len(self.parameters), count))
+        return with_all_scales(from_normals(self.parameters.values(), latents, z))
 
     def light(self, point: Point, scene: Scene) -> dict[str, Values]:
         """Each component's L_ν in the scene's channels, per unit of mass or of L3000."""

@@ -6,7 +6,6 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from agndb.fitting.sed.components.base import ModelError
 from agndb.fitting.arrays import Floats
 from agndb.fitting.cosmology import Cosmology
 from agndb.fitting.sampling.tracing import Values
@@ -14,6 +13,7 @@ from agndb.fitting.sed.channels import GRID_AA, Channels, filter_response, windo
 from agndb.fitting.sed.components.base import (
     LN_10,
     LOG_LUMINOSITY_UNIT,
+    ModelError,
     Point,
     Scene,
     exp10,
@@ -31,7 +31,7 @@ from agndb.fitting.sed.panchromatic.model import (
     with_all_scales,
 )
 from agndb.fitting.sed.panchromatic.spectra import log_ujy_per_light
-from agndb.fitting.sed.priors import Parameter, normal
+from agndb.fitting.sed.priors import Parameter, from_normals, normal
 from agndb.fitting.sed.records import ObservedBand
 
 SIDES = ("host", "agn")
@@ -108,7 +108,7 @@ class SedPosterior:
         self._starts_from_light = (
             self.parameters.get("log_mass") == LOG_MASS
             and self.parameters["log_accretion"].prior.kind == "normal"
-            and np.sum(self._signal_to_noise > DETECTION_SIGMAS) >= LEAST_DETECTIONS
+            and int(np.sum(self._signal_to_noise > DETECTION_SIGMAS)) >= LEAST_DETECTIONS
         )
 
     def completed(self, point: Point) -> dict[str, Values]:
@@ -155,10 +155,8 @@ class SedPosterior:
     def _unfold(
         self, latents: Values
     ) -> tuple[dict[str, Values], Values, Scene, Point, dict[str, Prediction]]:
-        point: dict[str, Values] = {}
-        for index, (name, each) in enumerate(self.parameters.items()):
-            if index >= 2 or not self._starts_from_light:
-                point[name] = each.from_normal(latents[index : index + 1]) + each.centre(point, self.z)
+        first = 2 * self._starts_from_light
+        point = from_normals([*self.parameters.values()][first:], latents[first:], self.z)
         light, scene = self.band_light(point)
         sides, log_weight = self._by_side(light), 0.0
         if self._starts_from_light:
@@ -166,7 +164,9 @@ class SedPosterior:
         point = self.completed(point)
         if self._starts_from_light:
             scales = [self.parameters[name] for name in ("log_mass", "log_accretion")]
-            priors = [each.walled_log_density(point[each.name] - each.centre(point, self.z)) for each in scales]
+            priors = [
+                each.walled_log_density(point[each.name] - each.centre(point, self.z)) for each in scales
+            ]
             scaling = latents[:2]
             log_weight = sum(priors) + total(scaling * scaling) / 2
         return point, log_weight, scene, light, sides

@@ -29,7 +29,9 @@ def observe(
         point[name] = np.full((1, 1), fixed[name]) if name in fixed else drawn
     point = posterior.completed(point)
     flux, model_error = posterior.predict(point, *posterior.band_light(point))
-    scatter = np.hypot(posterior.photometry.sigma, model_error) * rng.standard_t(DEGREES_OF_FREEDOM, flux.shape)
+    scatter = np.hypot(posterior.photometry.sigma, model_error) * rng.standard_t(
+        DEGREES_OF_FREEDOM, flux.shape
+    )
     names = [band.name for band in posterior.bands]
     by_band = dict(zip(names, ((flux + noise * scatter) * posterior.photometry.unit_ujy)[:, 0], strict=True))
     truth = point | quantities(posterior.model, point, posterior.z, posterior.cosmology)

@@ -1,0 +1,126 @@
+"""The default model's posteriors against those of an outside sampler, nautilus, on the same likelihood.
+
+    pip install nautilus-sampler
+    python benchmarks/sed_nautilus.py WAREHOUSE RESULTS.jsonl [--sources 60] [--live 1500]
+
+The warehouse must hold default fits. Sources are taken in turn from its catalogues, and a quarter are those
+whose probability of an AGN is nearest a half, which have several modes. nautilus samples the plain prior, so
+this also tests agndb's change of variables. It takes minutes a source; RESULTS lets a stopped run go on.
+"""
+
+import argparse
+import json
+import time
+from pathlib import Path
+
+import nautilus
+import numpy as np
+from scipy.special import ndtri
+from sed_inputs import fitter_and_source
+
+import agndb
+from agndb.fitting.sampling.particles import evaluate
+from agndb.fitting.sampling.tracing import record
+from agndb.fitting.sampling.weights import resample
+from agndb.fitting.sed.panchromatic.model import ACTIVE_LOG_ACCRETION
+from agndb.fitting.sed.panchromatic.quantities import quantities
+from agndb.fitting.sed.priors import from_normals
+
+NAMES = ("log_mass", "log_sfr", "log_l6um")
+POINTS, DEX, PROBABILITY = 7, 0.03, 0.07
+CHOSEN = """
+    with ranked as (
+        select
+            catalog, source_id,
+            row_number() over (partition by catalog order by hash(source_id)) as in_catalog,
+            row_number() over (order by 'several_modes' not in flags, abs(agn_probability - 0.5)) as in_doubt
+        from sed_results where agn_probability is not null
+    ),
+    doubtful as (select catalog, source_id, 4 * in_doubt as place from ranked where in_doubt <= $n // 4),
+    others as (
+        select catalog, source_id, 4 / 3 * row_number() over (order by in_catalog, catalog) as place
+        from ranked where in_doubt > $n // 4
+    )
+    select catalog, source_id from (from doubtful union all from others) order by place, source_id limit $n
+"""
+
+
+def reference(db: agndb.Database, catalog: str, source_id: str, n_live: int) -> dict[str, object]:
+    fitter, source = fitter_and_source(db, catalog, source_id)
+    posterior, started = fitter.posterior(source), time.process_time()
+    parameters, z = posterior.parameters.values(), posterior.z
+    tape = record(lambda u: posterior.log_likelihood(from_normals(parameters, u, z)), len(parameters))
+    sampler = nautilus.Sampler(
+        lambda cube: ndtri(cube.clip(1e-9, 1 - 1e-9)),
+        lambda latents: np.nan_to_num(evaluate(tape, latents.T)[0], nan=-1e9),
+        n_dim=len(parameters),
+        n_live=n_live,
+        n_networks=1,
+        n_batch=1024,
+        vectorized=True,
+        seed=0,
+    )
+    sampler.run(n_eff=4000, discard_exploration=True, n_like_max=3e6)
+    latents, log_weights, _ = sampler.posterior()
+    kept = latents[resample(np.exp(log_weights), 5000, np.random.default_rng(0))]
+    point = posterior.completed(from_normals(parameters, kept.T, z))
+    values = quantities(posterior.model, point, z, posterior.cosmology)
+    return {
+        "catalog": catalog,
+        "source_id": source_id,
+        "ess": sampler.n_eff,
+        "cpu_seconds": time.process_time() - started,
+        "agn_probability": float(np.mean(point["log_accretion"] > ACTIVE_LOG_ACCRETION)),
+        **{name: np.percentile(values[name], range(101)).tolist() for name in NAMES},
+    }
+
+
+def disagreements(ours: dict[str, float], theirs: dict) -> list[str]:
+    found = [
+        f"{name}_p{level} {ours[f'{name}_p{level}']:.2f} for {theirs[name][level]:.2f}"
+        for name in NAMES
+        for level in (16, 50, 84)
+        if not theirs[name][level - POINTS] - DEX
+        <= ours[f"{name}_p{level}"]
+        <= theirs[name][level + POINTS] + DEX
+    ]
+    probabilities = ours["agn_probability"], theirs["agn_probability"]
+    return found + ["agn_probability {:.2f} for {:.2f}".format(*probabilities)] * bool(
+        np.ptp(probabilities) > PROBABILITY
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("warehouse")
+    parser.add_argument("results", type=Path)
+    parser.add_argument("--sources", type=int, default=60)
+    parser.add_argument("--live", type=int, default=1500)
+    parser.add_argument("--part", type=int, nargs=2, default=(0, 1), help="Do every Nth source: FIRST N.")
+    options = parser.parse_args()
+    db = agndb.open(options.warehouse)
+    options.results.touch()
+
+    def done() -> dict[tuple[str, str], dict]:
+        rows = map(json.loads, options.results.read_text().splitlines())
+        return {(row["catalog"], row["source_id"]): row for row in rows}
+
+    for key in db.sql(CHOSEN, {"n": options.sources}).rows()[options.part[0] :: options.part[1]]:
+        if key not in done():
+            line = json.dumps(reference(db, *key, options.live))
+            with options.results.open("a") as file:
+                print(line, file=file)
+    faults = {
+        key: disagreements(
+            db.sql("from sed_fits where catalog = ? and source_id = ?", key).row(0, named=True), row
+        )
+        for key, row in done().items()
+    }
+    for key, found in faults.items():
+        if found:
+            print(*key, f"(nautilus's ESS {done()[key]['ess']:.0f}):", "; ".join(found))
+    print(f"{sum(not found for found in faults.values())} of {len(faults)} sources agree.")
+
+
+if __name__ == "__main__":
+    main()
