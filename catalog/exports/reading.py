@@ -1,5 +1,6 @@
 """Opening a relation or a query as a described stream of rows."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import duckdb
@@ -41,8 +42,9 @@ def read_relation(
 ) -> DescribedTable:
     """The relation; or the rows of `query`, which has the same columns."""
     description = dict(connection.execute(_RELATIONS).fetchall())[name] or ""
-    whole = f"from {_quoted(name)}"
-    return _read(connection, name, description, query or whole, whole, values)
+    comments = dict(connection.execute(_COMMENTS).fetchall())[name.lower()]
+    rows = connection.sql(query or f"from {_quoted(name)}")
+    return _described(rows, name, description, lambda column: comments.get(column.lower(), ""), values)
 
 
 def read_query(connection: Connection, query: str, *, values: Values = "plain") -> DescribedTable:
@@ -52,15 +54,19 @@ def read_query(connection: Connection, query: str, *, values: Values = "plain") 
     if not is_pivot and (kinds[-1:] != ["SELECT"] or not set(kinds) <= {"SELECT", "SET"}):
         raise AgndbError("Only a table, a view or a SELECT can be exported. Run other SQL with 'agndb sql'.")
     description = f"The rows of: {' '.join(query.split())}"
-    return _read(connection, "query", description, query, query, values)
-
-
-def _read(
-    connection: Connection, name: str, description: str, query: str, traced: str, values: Values
-) -> DescribedTable:
     rows = connection.sql(query).project("*")  # This numbers any repeated names.
-    lineage = Lineage(traced, dict(connection.execute(_COMMENTS).fetchall()))
-    columns = [Column.from_comment(each, lineage.comment_of(each)) for each in rows.columns]
+    lineage = Lineage(query, dict(connection.execute(_COMMENTS).fetchall()))
+    return _described(rows, "query", description, lineage.comment_of, values)
+
+
+def _described(
+    rows: duckdb.DuckDBPyRelation,
+    name: str,
+    description: str,
+    comment_of: Callable[[str], str],
+    values: Values,
+) -> DescribedTable:
+    columns = [Column.from_comment(each, comment_of(each)) for each in rows.columns]
     if values != "typed":
         rows = rows.project(
             ", ".join(_plain(*each, values) for each in zip(rows.columns, rows.types, strict=True))
