@@ -2,8 +2,8 @@
 
 python benchmarks/magnitude_systems.py WAREHOUSE [CATALOG ...] [--trials 12]
 
-Each trial takes some sources and surveys of a catalogue, writes them as AB magnitudes, and then again with one
-or all of the infrared surveys in Vega.
+Each trial takes some sources and surveys of a catalogue, writes them as AB magnitudes, and then again
+with the near-infrared bands, the mid-infrared ones, or both in Vega.
 """
 
 import argparse
@@ -22,7 +22,8 @@ SIZES = (1, 10, 300)
 MAGNITUDES = """
 select source_id as id, z, band, 23.9 - 2.5 * log10(flux_ujy) as mag, 1.086 * flux_err_ujy / flux_ujy as err
 from photometry join sources using (catalog, source_id)
-where catalog = ? and status = 'detected' and flux_ujy > 2 * flux_err_ujy and not regexp_matches(band, 'herschel|iras|mips')
+where catalog = ? and status = 'detected' and flux_ujy > 2 * flux_err_ujy
+    and not regexp_matches(band, 'herschel|iras|mips')
 order by all
 """
 

@@ -117,15 +117,16 @@ class BandChoice:
         guesses = {column: band for column, band in guesses.items() if column not in passed}
         unknown = [each for each in unknown if each.column not in passed]
         if guesses:
-            first, band = next(iter(guesses.items()))
+            first, likeliest = next(iter(guesses.items()))
+            noun = "filters are" if len(guesses) > 1 else "filter is"
             self.questions.append(
                 Question(
-                    f"{self.table.origin}: which filter{'s are' if len(guesses) > 1 else ' is'} {few(guesses)}? "
-                    f"The likeliest: {few(guesses.values())}. Say --filter '{first}={band}' and so on.",
+                    f"{self.table.origin}: which {noun} {few(guesses)}? "
+                    f"The likeliest: {few(guesses.values())}. Say --filter '{first}={likeliest}' and so on.",
                     list(guesses),
                 )
             )
-        asked = []
+        asked: list[str] = []
         for each in unknown:
             band = guesses.get(each.column)
             if band is None and is_survey and not resembles_a_band(each.column):
@@ -144,9 +145,9 @@ class BandChoice:
             first, *others = asked
             self.questions.append(
                 Question(
-                    f"{self.table.origin}: {first!r} has errors beside it, but is no known band. The nearest are "
-                    f"{nearest_bands(first)}. Say --filter '{first}=NAME_OR_FILE' or --ignore '{first}', "
-                    f"or list the bands with --map.{f' Also unknown: {few(others)}.' * bool(others)}",
+                    f"{self.table.origin}: {first!r} has errors beside it, but is no known band. "
+                    f"The nearest are {nearest_bands(first)}. Say --filter '{first}=NAME_OR_FILE' or "
+                    f"--ignore '{first}'.{f' Also unknown: {few(others)}.' * bool(others)}",
                     asked,
                 )
             )
@@ -171,8 +172,9 @@ class BandChoice:
         if flags:
             self.questions.append(
                 Question(
-                    f"{self.table.origin}: some values are flagged in {few(flags.values())}. Should they be left "
-                    f"out? The mapping does so. To use them all, say --ignore '{next(iter(flags.values()))}' and so on.",
+                    f"{self.table.origin}: some values are flagged in {few(flags.values())}. "
+                    "Should they be left out? The mapping does so. To use them all, say "
+                    f"--ignore '{next(iter(flags.values()))}' and so on.",
                     [self.bands[name].measurements[0].column for name in flags],
                 )
             )

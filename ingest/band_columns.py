@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from agndb.errors import AgndbError, nearest_names
 from agndb.ingest.bands import known_band, loose, nicknamed_band
@@ -114,7 +115,7 @@ class BandColumns:
         if (band := self.band_of(column)) or not measurement.error:
             return band
         words = re.findall(r"[^\s/()\[\],]+", self._table.descriptions.get(column, "").replace("*", ""))[:12]
-        described = [first + second for first, second in zip(words, words[1:], strict=False)]
+        described = [first + second for first, second in pairwise(words)]
         if not looks_like_photometry(column, self._table.units.get(column)) or re.search(
             r"(?i)extinction|absolute|rest.frame|colou?r|corrected", " ".join(words)
         ):

@@ -49,8 +49,8 @@ def take_units(
             column = band.measurements[0].column
             if units[column].is_assumed and units[column].unit.contradicts(band_unit(mapping.unit)):
                 raise AgndbError(
-                    f"{table.origin}: {column!r} is in {units[column].unit.name} by {units[column].reason}, but "
-                    f"--unit says {mapping.unit}. Leave --unit out or, if it was converted, say "
+                    f"{table.origin}: {column!r} is in {units[column].unit.name} by {units[column].reason}, "
+                    f"but --unit says {mapping.unit}. Leave --unit out or, if it was converted, say "
                     f"--unit '{name.partition('_')[0]}={mapping.unit}'."
                 )
     if not (columns := [column for column, each in units.items() if each.is_open]):
@@ -88,7 +88,8 @@ def error_ujy(measurement: Measurement, taken: TakenUnit, table: Table) -> float
 
 def _own_units(bands: Mapping[str, BandMapping], mapping: TableMapping) -> dict[str, str]:
     """By band. A unit for one band or column overrides one for a survey."""
-    by_survey, by_band = {}, {}
+    by_survey: dict[str, str] = {}
+    by_band: dict[str, str] = {}
     for key, unit in mapping.band_units.items():
         band_name = known_band(key) or nicknamed_band(key)
         survey = loose(key).replace("2mass", "twomass")
@@ -105,7 +106,8 @@ def _own_units(bands: Mapping[str, BandMapping], mapping: TableMapping) -> dict[
         ]
         if not exact and not several:
             raise AgndbError(
-                f"--unit names {key!r}, which is no band or survey. The nearest are {nearest_names(key, bands)}."
+                f"--unit names {key!r}, which is no band or survey. "
+                f"The nearest are {nearest_names(key, bands)}."
             )
         by_band |= dict.fromkeys(exact, unit)
         by_survey |= {} if exact else dict.fromkeys(several, unit)
@@ -115,7 +117,7 @@ def _own_units(bands: Mapping[str, BandMapping], mapping: TableMapping) -> dict[
 def _take(
     measurement: Measurement, band: BandMapping, own: str | None, table: Table, option: str | None
 ) -> TakenUnit:
-    """The band's own unit; else the file's; else the survey's; else the option's or the program's; else AB."""
+    """The band's own unit, else the file's, the survey's, the option's or the program's, or else AB."""
     column, convention = measurement.column, band.convention
     usual = band_unit(convention.unit) if convention.unit else None
 
@@ -134,8 +136,8 @@ def _take(
     is_surveys = usual and not convention.is_program and (band.is_recognised or not given)
     if stated and given and stated.contradicts(given) and not is_surveys:
         raise AgndbError(
-            f"{table.origin} gives {column!r} in {table.units.get(column) or stated.name}, but --unit says {option}. "
-            "Leave --unit out, or give each band its own, as in --unit BAND=UNIT."
+            f"{table.origin} gives {column!r} in {table.units.get(column) or stated.name}, but --unit says "
+            f"{option}. Leave --unit out, or give each band its own, as in --unit BAND=UNIT."
         )
     if stated and stated.is_complete:
         return taken(stated, reason)

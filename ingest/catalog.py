@@ -148,7 +148,7 @@ class Catalog:
     def _open(
         self, questions: Sequence[Question], doubt: Doubt | None, *, are_units_judged: bool = True
     ) -> OpenQuestionsError:
-        """An assumed unit that the colours have not judged is left out of the draft, so that they still will."""
+        """The draft leaves out an assumed unit that the colours have not judged, so that they will."""
         questions = [*questions, *([doubt.question] if doubt else [])]
         units = {
             name: self._band_units[band.measurements[0].column]

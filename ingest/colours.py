@@ -34,8 +34,8 @@ _ABSENT_MAG = 1e3
 _DEGREES_OF_FREEDOM = 6
 _MOST_SOURCES, _MOST_BANDS, _MOST_COMBINED = 200, 40, 6
 
-# The mean log likelihood ratio that a shift must reach: a floor, since no table is a fair sample of the shapes,
-# and more for few sources.
+# The mean log likelihood ratio that a shift must reach: a floor, since no table is a fair sample of the
+# shapes, and more for few sources.
 _EVIDENCE_OF_MANY, _EVIDENCE_OF_ONE = 0.7, 1.3
 _EVIDENCE_FOR_EACH_SHIFT = 0.3
 _BLUER_THAN_STARS_MAG = 2.0
@@ -55,7 +55,7 @@ class Colours:
     def best_shifts(self, candidates: Sequence[Floats]) -> tuple[list[int], float]:
         """Which candidates, each of magnitudes to add to every band, fit best together, and their evidence.
 
-        The evidence is above 1 where the table speaks clearly for them, and below -1 where clearly against any.
+        The evidence is above 1 where the table clearly favours them, and below -1 where it favours none.
         """
         sample = self._sample()
         if sample is None:
@@ -74,7 +74,7 @@ class Colours:
             return float((gain.mean() - _EVIDENCE_FOR_EACH_SHIFT * (len(chosen) - 1)) / needed)
 
         useful = [index for index, shift in enumerate(shifts) if shift.any()]
-        trials = [(index,) for index in useful]
+        trials: list[tuple[int, ...]] = [(index,) for index in useful]
         for size in range(2, _MOST_COMBINED + 1):
             trials += [
                 chosen
@@ -85,7 +85,7 @@ class Colours:
         return list(chosen), best
 
     def bluer_than_stars(self) -> tuple[int, int, float] | None:
-        """Two bands whose colour, in nearly every source, is far bluer than the hottest star's; and the colour."""
+        """Two bands in which nearly every source is far bluer than any star, and their median colour."""
         low, high = _STARLIGHT_UM
         order = [each for each in np.argsort(self.wavelength_um) if low < self.wavelength_um[each] < high]
         worst, found = _BLUER_THAN_STARS_MAG, None

@@ -197,8 +197,8 @@ def _ask_about_position(table: Table, mapping: TableMapping, found: Recognised, 
     found.quantities.update(guesses)
     options = " ".join(f"--column {axis}=COLUMN" for axis in absent)
     text = (
-        f"{table.origin} has no column for {' or '.join(absent)}. Say {options}, or go without positions with "
-        f"--column ra=. Its columns include: {few(similar or table.columns)}."
+        f"{table.origin} has no column for {' or '.join(absent)}. Say {options}, or go without "
+        f"positions with --column ra=. Its columns include: {few(similar or table.columns)}."
     )
     found.questions.append(Question(text, list(guesses.values())))
 
@@ -225,8 +225,8 @@ def _choose_telescopes(table: Table, mapping: TableMapping, found: Recognised) -
     else:
         columns = list(dict.fromkeys(band.measurements[0].column for band in sided.values()))
         text = (
-            f"{table.origin} has no positions to tell whether {few(columns)} are DECam's, or BASS's and MzLS's "
-            f"in the north. Say --filter '{columns[0]}=decam_g' and so on."
+            f"{table.origin} has no positions to tell whether {few(columns)} are DECam's, or BASS's "
+            f"and MzLS's in the north. Say --filter '{columns[0]}=decam_g' and so on."
         )
         found.questions.append(Question(text, columns))
     for name, band in sided.items():

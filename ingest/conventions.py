@@ -22,7 +22,7 @@ _PREFIXED = re.compile(r"(?i)(allwise|unwise|wise|2mass|tmass|galex|sdss|ps1|uki
 class Program:
     """A fitting program whose input a table is."""
 
-    convention: Convention = Convention()
+    convention: Convention = field(default_factory=Convention)
     columns: Mapping[str, str] = field(default_factory=dict)
     not_bands: str = "(?!)"
     """A pattern for the columns that the program fits, but that are not photometry."""
@@ -45,10 +45,10 @@ def program_of(table: Table, *, has_positions: bool) -> Program:
     lower_case = {name.lower() for name in columns}
     for program in _knowledge()["program"]:
         signs = [program["sign"], *([] if has_positions else [program.get("sign_without_positions", "(?!)")])]
-        found = filter(None, map(re.compile("|".join(signs)).fullmatch, table.columns))
-        if program["name"] == "EAZY":
-            found = (each for each in found if _is_eazy_flux(each[1] or each[2], lower_case))
-        if {name.lower() for name in program["needs"]} <= lower_case and any(found):
+        found = list(filter(None, map(re.compile("|".join(signs)).fullmatch, table.columns)))
+        if program.get("errors_begin_with_e"):
+            found = [each for each in found if _is_eazy_flux(each[1] or each[2], lower_case)]
+        if {name.lower() for name in program["needs"]} <= lower_case and found:
             quantities = {key: name for key, name in program.get("columns", {}).items() if name in columns}
             convention = replace(_convention(program), is_program=True)
             return Program(convention, quantities, program.get("not_bands", Program.not_bands))

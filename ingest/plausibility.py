@@ -128,9 +128,10 @@ def _doubt_about_any_unit(readers: Sequence[BandReader], colours: Colours, origi
         return None
     taken = " and ".join(dict.fromkeys(each.unit.unit.name for each in (blue, red)))
     are_magnitudes = blue.unit.reason == red.unit.reason == BY_DEFAULT
+    remedy = "If these are fluxes, give --unit, such as --unit uJy." if are_magnitudes else "Check --unit."
     text = (
-        f"{origin}: taken as {taken}, {blue.band.name} - {red.band.name} is {found[2]:.1f} mag, far bluer than any "
-        f"star. {'If these are fluxes, give --unit, such as --unit uJy.' if are_magnitudes else 'Check --unit.'} {_OVERRIDE}"
+        f"{origin}: taken as {taken}, {blue.band.name} - {red.band.name} is {found[2]:.1f} mag, "
+        f"far bluer than any star. {remedy} {_OVERRIDE}"
     )
     in_doubt = [each for each in readers if each.unit.reason == BY_DEFAULT] if are_magnitudes else [blue, red]
     units = {each.band.name: BandUnit(1.0) for each in in_doubt if are_magnitudes}

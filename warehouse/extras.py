@@ -30,7 +30,7 @@ def insert(connection: Connection, name: str, rows: pl.DataFrame, labels: Mappin
 
 
 def set_aside(connection: Connection, name: str) -> dict[str, str | None]:
-    """Copy the user's own columns to a temporary table, before the catalogue is replaced. Returns their comments."""
+    """Copy the user's own columns to a temporary table, and return each one's comment."""
     rows = connection.execute(
         "select column_name, comment from duckdb_columns() where lower(table_name) = lower(?) "
         "and database_name = current_database() and schema_name = 'main' order by column_index",
@@ -38,7 +38,8 @@ def set_aside(connection: Connection, name: str) -> dict[str, str | None]:
     ).fetchall()
     # 0.1.0 marked the file's columns only by their comments.
     [(listed,)] = connection.execute(
-        "select (settings -> 'other_columns')::varchar[] from runs join catalogs using (run_id) where catalog = ?",
+        "select (settings -> 'other_columns')::varchar[] "
+        "from runs join catalogs using (run_id) where catalog = ?",
         [name],
     ).fetchall() or [(None,)]
     from_file = set(listed or ())

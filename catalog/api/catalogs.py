@@ -36,9 +36,9 @@ class Catalogs(DatabaseBase):
         """Store a file, or a Polars, astropy or pandas table, in place of any catalogue of that name.
 
         A plain table has `id`, `ra`, `dec`, `z`, and `BAND` and `BAND_err` in AB magnitudes. The columns of
-        the large surveys, CIGALE and EAZY are known too. For any other, `mapping` is a TOML file or its contents
-        as a dict; the other arguments add to it or override it. Where a guess would be needed, the table is
-        refused, and a mapping with the guesses is written beside the warehouse.
+        the large surveys, CIGALE and EAZY are known too. For any other, `mapping` is a TOML file or its
+        contents as a dict; the other arguments add to it or override it. Where a guess would be needed, the
+        table is refused, and a mapping with the guesses is written beside the warehouse.
 
         dereddened: the photometry is already corrected for Galactic extinction. By default only CIGALE's is.
         unit: that of every band that the file or its survey gives none, such as "uJy" or "Vega".

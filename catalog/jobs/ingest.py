@@ -73,8 +73,8 @@ def store_catalog(
         counts = _write_rows(connection, name, catalog, progress=progress)
         if n_before and not counts["sources"]:
             raise AgndbError(
-                f"{catalog.table.origin} has no rows, so it does not replace the {n_before:,} sources of {name}. "
-                "To delete a catalogue, use 'agndb remove'."
+                f"{catalog.table.origin} has no rows, so it does not replace the {n_before:,} sources "
+                f"of {name}. To delete a catalogue, use 'agndb remove'."
             )
         stale += extras.put_back(connection, name, own_columns)
         for table, rows in {"bands": _curves(catalog), **(more_rows or {})}.items():
@@ -156,15 +156,16 @@ def _notes_on_conventions(catalog: Catalog) -> list[str]:
     """One for each thing that a survey's or program's convention did to the values."""
     bands_by_note: dict[str, list[str]] = {}
     for reader in catalog.readers:
-        convention, flag = reader.columns.convention, reader.columns.measurements[0].flag
-        notes = {
-            f"As in {convention.name}, a value without an error is a {convention.bare_limit_sigma}-sigma limit": convention.bare_limit_sigma,
-            f"As in {convention.name}, a negative error marks an upper limit": convention.negative_error_is_limit,
-            f"Taken as dereddened, as {convention.name} has them (--not-dereddened corrects them)": convention.dereddened
-            and catalog.mapping.dereddened is None,
-            "Flagged values count as not observed": flag,
-        }
-        for note in filter(notes.get, notes):
+        convention, notes = reader.columns.convention, []
+        if level := convention.bare_limit_sigma:
+            notes.append(f"As in {convention.name}, a value without an error is a {level}-sigma limit")
+        if convention.negative_error_is_limit:
+            notes.append(f"As in {convention.name}, a negative error marks an upper limit")
+        if convention.dereddened and catalog.mapping.dereddened is None:
+            notes.append(f"Taken as dereddened, as in {convention.name}; --not-dereddened overrides that")
+        if reader.columns.measurements[0].flag:
+            notes.append("Flagged values count as not observed")
+        for note in notes:
             bands_by_note.setdefault(note, []).append(reader.band.name)
     return [
         f"{note}." if len(bands) == len(catalog.readers) else f"{note}: {few(bands)}."

@@ -123,7 +123,7 @@ def _cast(column: pl.Series, dtype: pl.DataType) -> pl.Series:
 
 
 def _widths(columns: list[pl.Series]) -> list[int]:
-    """Indices into `_NARROWEST_FIRST`. The columns are judged end to end, since a call costs more than a cell."""
+    """Indices into `_NARROWEST_FIRST`. The columns are judged as one, which keeps a wide table quick."""
     if not columns:
         return []
     values = pl.concat(columns, rechunk=True)

@@ -18,7 +18,9 @@ from agndb.ingest.tables.table import HEAD_BYTES, Table, open_stream, unique_nam
 _BLOCK_BYTES = 8 << 20
 _ABSENT_SEPARATOR = "\x1f"
 _COMMENT = r"^\s*#"
-_TOTAL = r"^\s*(?i:(grand |sub-? ?)?totals?|sum|mean|average|avg|median|st(d|d? ?dev)|minimum|maximum|min|max|count):?"
+_TOTAL = (
+    r"^\s*(?i:(grand |sub-? ?)?totals?|sum|count|mean|average|avg|median|st(d|d? ?dev)|m(in|ax)(imum)?):?"
+)
 _COMMENTS, _TOTALS = "lines among the rows that begin with #", "rows of totals, such as Total or Mean"
 
 
@@ -127,7 +129,7 @@ def _parse(
 
 
 def _refuse_swallowed_rows(path: Path, batch: pa.RecordBatch, separator: str, n_columns: int) -> None:
-    """A cell may hold a line break, but one that holds a whole row's separators too lies between stray quotes."""
+    """A cell may hold a line break, but with a whole row's separators it lies between stray quotes."""
     for column in batch.columns:
         if (characters := column.buffers()[2]) and any(
             map(characters.to_pybytes().__contains__, (b"\n", b"\r"))
@@ -139,7 +141,7 @@ def _refuse_swallowed_rows(path: Path, batch: pa.RecordBatch, separator: str, n_
             if is_rows.any():
                 raise AgndbError(
                     f"{path} has a quote that is never closed on its line, and would swallow the row "
-                    f"{text.filter(is_rows)[0].strip()[:60]!r}. Remove the quote, or write it twice within quotes."
+                    f"{text.filter(is_rows)[0].strip()[:60]!r}. Remove the quote."
                 )
 
 

@@ -70,7 +70,7 @@ class _Line:
 
 def find_layout(lines: list[str]) -> Layout:
     """Of the separators that give even rows, the first under which the rows also fit a header."""
-    layouts = []
+    layouts: list[Layout] = []
     for separator in _SEPARATORS:
         if any(separator in line for line in lines) or separator == SPACES:
             layouts += filter(None, [_layout_for(lines, separator)])
@@ -113,7 +113,7 @@ def _layout_for(texts: list[str], separator: str) -> Layout | None:
     n_titles = sum(
         not line.is_comment and line.index < (header.index if header else first_row) for line in lines
     )
-    # A separator that the rows only happen to contain gives rows of many lengths; a damaged file has few odd ones.
+    # The wrong separator gives rows of many lengths, where a damaged file has only a few odd ones.
     is_even = 4 * sum(len(line.cells) != width for line in body) <= len(body) + 4 and n_titles < _MOST_TITLES
     return Layout(
         separator, names, units, first_row, is_blank, _has_decimal_commas(rows), is_even, has_quotes, n_titles

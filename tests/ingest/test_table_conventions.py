@@ -309,7 +309,7 @@ def test_a_column_of_reddening_is_used_if_it_is_the_milky_ways(db):
     text = "id,ra,dec,EBV,hsc_g,hsc_g_err\na,35.2,-4.6,{},21,0.1\n"
     ingest_text(db, text.format(0.025), dereddened=False)
     assert db.sql("select mw_ebv, EBV from sources, extra_t").row(0) == pytest.approx((0.86 * 0.025, 0.025))
-    with pytest.raises(AgndbError, match="Is 'EBV' .* the Milky Way's"):
+    with pytest.raises(AgndbError, match=r"Is 'EBV' .* the Milky Way's"):
         ingest_text(db, text.format(0.5), dereddened=False)
 
 
@@ -322,7 +322,7 @@ def test_positions_are_optional_but_not_overlooked(db):
     summary = ingest_text(db, "id,distance_mpc,pos_err [mas]\na,16.5,300\n")
     assert db.sql("select ra, z, distance_mpc, pos_err from sources").row(0) == (None, None, 16.5, 0.3)
     assert "1 without a position" in " ".join(summary.notes)
-    with pytest.raises(AgndbError, match="no column for ra or dec.*CTP_RA"):
+    with pytest.raises(AgndbError, match=r"no column for ra or dec.*CTP_RA"):
         ingest_text(db, "id,CTP_RA,CTP_DEC\na,1,2\n")
 
 

@@ -275,7 +275,8 @@ def test_a_wide_table_keeps_every_column_and_can_be_ingested_again(db, monkeypat
 def test_a_source_extractor_catalogue(db):
     ingest_text(
         db,
-        "#   1 NUMBER  Running number\n#   2 ALPHA_J2000  RA  [deg]\n#   3 DELTA_J2000  Dec  [deg]\n  7 35.5 -4.5\n",
+        "#   1 NUMBER  Running number\n#   2 ALPHA_J2000  RA  [deg]\n"
+        "#   3 DELTA_J2000  Dec  [deg]\n  7 35.5 -4.5\n",
     )
     assert db.sql("select source_id, ra, dec from sources").rows() == [("7", 35.5, -4.5)]
 
