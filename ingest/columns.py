@@ -124,7 +124,8 @@ def is_corrected(band: BandMapping, mapping: TableMapping) -> bool:
 def _require_header(table: Table) -> None:
     if table.is_text and all(name.startswith("column_") for name in table.columns):
         raise AgndbError(
-            f"{table.origin} has no line of column names. If it is from CDS, put its ReadMe beside it; "
+            f"{table.origin} has no line of column names, one for each of its {len(table.columns)} columns. "
+            "If it is from CDS, put its ReadMe beside it; "
             "otherwise add the line, or name the columns as in --column id=column_0."
         )
 

@@ -12,12 +12,10 @@ Curve = tuple[NDArray[np.float64], NDArray[np.float64]]
 
 _NEGLIGIBLE_RESPONSE = 1e-5  # Of the peak, as in astro-sedpy.
 _LYMAN_LIMIT_AA = 912.0
+_CENTIMETRE_AA = 1e8
 _LIGHT_AA_PER_S = 2.99792458e18
 _REMEDY = "A filter curve has two columns: wavelength and response."
-_TWO_NUMBERS = re.compile(
-    r'^[ \t"]*([-+.\d][-+.\deE]*)[ \t,;|"]+([-+.\d][-+.\deE]*)(?![^\s,;|"])', re.MULTILINE
-)
-_DECIMAL_COMMA = re.compile(r"(?m)^[ \t]*[\d,]+[ \t;]+\d+,\d|^[ \t]*\d+,\d+[ \t;]+\d")
+_TWO_NUMBERS = re.compile(r"^[ \t]*([-+.\d][-+.\deE]*)[ \t,;]+([-+.\d][-+.\deE]*)", re.MULTILINE)
 _ANGSTROMS_PER_UNIT = {
     "angstroms?|å|aa": 1.0,
     "nm|nanomet(?:er|re)s?": 10.0,
@@ -30,30 +28,25 @@ _SVO_ENERGY_COUNTER = re.compile(r'<PARAM(?=[^>]*name="DetectorType")[^>]*value=
 
 def read_curve(path: Path) -> Curve:
     """Text, ECSV, FITS or the SVO's VOTable. Unless the file says otherwise, it is in Å and per photon."""
-    from agndb.ingest.tables.table import first_bytes, open_stream, reading
+    from agndb.ingest.tables.table import first_bytes, reading
 
     with reading(path):
         head = first_bytes(path).decode("utf-8-sig", "replace").lstrip()
-        if head.startswith(("SIMPLE  =", "<", "# %ECSV", "PAR1")):
-            rows, wavelength_label = _table_rows(path)
-            remarks = "energy" if _SVO_ENERGY_COUNTER.search(head) else ""
-            remarks = remarks or "\n".join(re.findall(r"(?m)^#.*", head) if head[0] == "#" else [])
-        else:
-            with open_stream(path) as stream:
-                text = stream.read().decode("utf-8-sig").replace("\r", "\n")
-            rows, remarks = _text_rows(path, text)
-            wavelength_label = remarks
-    rows[:, 0] = _in_angstroms(path, rows[:, 0], wavelength_label)
+    if head.startswith(("SIMPLE  =", "<", "PAR1")):
+        remarks = "energy" if _SVO_ENERGY_COUNTER.search(head) else ""
+    else:
+        remarks = "\n".join(line for line in head.splitlines() if re.search(r"[^\W\d]{2}|[Åå]", line))
+    rows = _rows_in_angstroms(path, remarks)
     if _is_per_energy(path, remarks):
         rows[:, 1] *= np.nanmedian(rows[:, 0]) / rows[:, 0]
-    return trimmed(path, rows)
+    return _trimmed(path, rows)
 
 
 def read_sedpy_curve(path: Path) -> Curve:
-    return trimmed(path, np.array(_TWO_NUMBERS.findall(path.read_text("utf-8", "replace")), float))
+    return _trimmed(path, np.array(_TWO_NUMBERS.findall(path.read_text("utf-8", "replace")), float))
 
 
-def trimmed(path: Path, rows: NDArray[np.float64]) -> Curve:
+def _trimmed(path: Path, rows: NDArray[np.float64]) -> Curve:
     """In order of wavelength, without the curve's empty tails."""
     rows = rows[np.isfinite(rows).all(axis=1) & (rows[:, 1] >= 0)]
     wavelength_aa, first_rows = np.unique(rows[:, 0], return_index=True)
@@ -70,23 +63,8 @@ def trimmed(path: Path, rows: NDArray[np.float64]) -> Curve:
     return wavelength_aa[kept], transmission[kept]
 
 
-def _text_rows(path: Path, text: str) -> tuple[NDArray[np.float64], str]:
-    """The lines that begin with two numbers, and all the others."""
-    if _DECIMAL_COMMA.search(text):
-        text = re.sub(r"(?<=\d),(?=\d)", ".", text)
-    lines = [(line, _TWO_NUMBERS.match(line.replace("−", "-"))) for line in text.splitlines() if line.strip()]
-    indices = [index for index, (_, numbers) in enumerate(lines) if numbers]
-    if not indices:
-        raise AgndbError(f"{path} holds no filter curve. {_REMEDY}")
-    for line, numbers in lines[indices[0] : indices[-1]]:
-        if not numbers and re.match(r"[^#]*\d", line):
-            raise AgndbError(f"{path} has the line {line[:60]!r} among its numbers. {_REMEDY}")
-    rows = np.array([numbers.groups() for _, numbers in lines if numbers], float)
-    return rows, "\n".join(line for line, numbers in lines if not numbers)
-
-
-def _table_rows(path: Path) -> tuple[NDArray[np.float64], str]:
-    """The columns of wavelength and response, and the former's unit or else its name."""
+def _rows_in_angstroms(path: Path, remarks: str) -> NDArray[np.float64]:
+    """The wavelength's unit is the column's own, or else one that its name or the file's remarks give."""
     import polars as pl
 
     from agndb.ingest.tables import cells, open_table
@@ -97,24 +75,29 @@ def _table_rows(path: Path) -> tuple[NDArray[np.float64], str]:
     axis = next((name for name in table.columns if re.match("(?i)wav|lam|freq", name)), table.columns[0])
     others = [name for name in table.columns if name != axis]
     response = next((name for name in others if re.match("(?i)resp|trans|thro|thru", name)), others[0])
-    frame = pl.concat(table.batches([axis, response]))
     with cells.naming(str(path)):
-        rows = np.column_stack([cells.numbers(column).to_numpy() for column in frame])
-    if (unit := table.units.get(axis)) is None:
-        return rows, axis
+        rows = np.column_stack([cells.numbers(each) for each in pl.concat(table.batches([axis, response]))])
+    if np.isnan(rows[:, 0]).any():
+        raise AgndbError(f"{path} has a row without a wavelength. {_REMEDY}")
+    unit = table.units.get(axis)
+    if unit is None or re.fullmatch("|".join(_ANGSTROMS_PER_UNIT), unit.lower()):
+        rows[:, 0] = _in_angstroms(path, rows[:, 0], unit or f"{axis}\n{remarks}")
+        return rows
     from astropy import units
 
     parsed = units.Unit(unit, parse_strict="silent")
-    if parsed.is_equivalent("Angstrom", units.spectral()):
-        rows[:, 0] = parsed.to("Angstrom", rows[:, 0], units.spectral())
-        return rows, ""
-    if not _stated(unit, _ANGSTROMS_PER_UNIT):
+    if not parsed.is_equivalent("Angstrom", units.spectral()):
         raise AgndbError(f"{path} gives {axis!r} in {unit}, which is no wavelength. {_REMEDY}")
-    return rows, unit
+    rows[:, 0] = parsed.to("Angstrom", rows[:, 0], units.spectral())
+    return rows
 
 
 def _in_angstroms(path: Path, values: NDArray[np.float64], label: str) -> NDArray[np.float64]:
     lengths, frequencies = _stated(label, _ANGSTROMS_PER_UNIT), _stated(label, _HERTZ_PER_UNIT)
+    if len(lengths) > 1:
+        lengths = [
+            each for each in lengths if _LYMAN_LIMIT_AA < each * np.median(values) < _CENTIMETRE_AA
+        ] or lengths
     if len(lengths) + len(frequencies) > 1:
         raise AgndbError(
             f"{path} names more than one unit of wavelength. Leave only that of its first column."

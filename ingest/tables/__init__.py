@@ -72,7 +72,7 @@ def _open_file(path: Path) -> Table:
             raise AgndbError(f"{path} is {kind}. Save the table as {_FORMATS}.")
     if re.match(rb"(?i)<(!doctype )?html", start):
         raise AgndbError(f"{path} is a web page, not a table. Download it again, as {_FORMATS}.")
-    if described := _described_format(path, start):
+    if described := _described_format(path, start.replace(b"\r\n", b"\n").replace(b"\r", b"\n")):
         from agndb.ingest.tables.described import open_described
 
         return open_described(path, described)
@@ -91,7 +91,7 @@ def _described_format(path: Path, start: bytes) -> str | None:
         return "ipac"
     if re.match(rb"# +1 +[A-Za-z]\w*.*\n# +\d+ +[A-Za-z]\w*.*\n# +\d+ +[A-Za-z]", start):
         return "sextractor"
-    if b"Byte-by-byte Description" in start:
+    if re.search(rb"(?m)^ *Byte-by-byte Description", start):
         return "mrt"
     readme = path.with_name("ReadMe")
     if readme.is_file() and _describes(readme, path.name.removesuffix(".gz")):
