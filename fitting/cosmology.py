@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from agndb.errors import AgndbError
 from agndb.fitting.arrays import Floats, each_row_times
 
 CM_PER_MPC = 3.085677581491367e24
@@ -19,6 +20,12 @@ class Cosmology:
     hubble_km_s_mpc: float = 70.0
     omega_matter: float = 0.3
 
+    def __post_init__(self) -> None:
+        if not 40 <= self.hubble_km_s_mpc <= 110:
+            raise AgndbError(f"The Hubble constant must be 40 to 110 km/s/Mpc, not {self.hubble_km_s_mpc:g}.")
+        if not 0.05 <= self.omega_matter <= 0.95:
+            raise AgndbError(f"The matter density must be 0.05 to 0.95, not {self.omega_matter:g}.")
+
     def luminosity_distance_mpc(self, z: ArrayLike) -> Floats:
         half_range = np.log1p(z) / 2
         one_plus_z = np.exp(np.multiply.outer(half_range, 1 + _NODES))
@@ -31,3 +38,6 @@ class Cosmology:
         hubble_time_yr = CM_PER_MPC / 1e5 / self.hubble_km_s_mpc / SECONDS_PER_YEAR
         phase = np.arcsinh(np.sqrt(omega_lambda / self.omega_matter) * np.add(1.0, z) ** -1.5)
         return 2 / 3 * hubble_time_yr * phase / np.sqrt(omega_lambda)
+
+
+DEFAULT_COSMOLOGY = Cosmology()

@@ -96,6 +96,7 @@ class Spectra(DatabaseBase):
         *,
         spectra: str | Iterable[str] | None = None,
         templates: str = "paper",
+        cosmology: tuple[float, float] | None = None,
         name: str | None = None,
         workers: int | None = None,
         scheduler: str | None = None,
@@ -110,16 +111,19 @@ class Spectra(DatabaseBase):
             method: "robust" for the Bayesian one, "paper" for that of Vanden Berk et al. 2006, or "all".
             spectra: The names to fit; by default, all.
             templates: "paper", "builtin", or a folder of the user's own.
+            cosmology: H0 in km/s/Mpc and the matter density of a flat universe; by default (70, 0.3).
+                The absolute magnitudes follow it, and so does all that `measure` then finds.
             name: Keep the results under this name, apart from those that the views show.
             workers: The most threads to use; by default, one for each core.
             scheduler: The address of a Dask scheduler, whose workers then do the work.
             time_limit: The seconds after which a worker is taken to hang on an object.
         """
+        from agndb.fitting.cosmology import Cosmology
         from agndb.jobs.spectra.fit import DecompositionJob
 
         if spectra is not None:
             spectra = [spectra] if isinstance(spectra, str) else [str(each) for each in spectra]
-        job = DecompositionJob(method, spectra, str(templates))
+        job = DecompositionJob(method, spectra, str(templates), Cosmology(*map(float, cosmology or ())))
         return self._run(job, name, workers, scheduler, time_limit)
 
     def fit_priors(

@@ -130,6 +130,14 @@ def fit_spectra(
     spectrum: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Fit only this spectrum. Repeatable.")
     ] = None,
+    cosmology: Annotated[
+        tuple[float, float] | None,
+        typer.Option(
+            metavar="H0 OM0",
+            help="The Hubble constant and matter density of a flat universe, for luminosities.",
+            show_default="70 0.3",
+        ),
+    ] = None,
     set_name: SetName = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -142,6 +150,7 @@ def fit_spectra(
             method,
             spectra=spectrum,
             templates=templates,
+            cosmology=cosmology,
             name=set_name,
             workers=workers,
             scheduler=scheduler,

@@ -5,6 +5,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
+from agndb.fitting.cosmology import DEFAULT_COSMOLOGY, Cosmology
 from agndb.fitting.sed.config import MARSHALL, MODELS
 from agndb.fitting.templates.sets import BUILTIN, PAPER
 
@@ -36,10 +37,17 @@ def _arguments(command: str, used: dict[str, Any], template_set: str) -> list[st
         return [*options, "--", catalog] if catalog.startswith("-") else [catalog, *options]
     if command == "fit spectra":
         method = "all" if len(used["methods"]) > 1 else next(iter(used["methods"]))
-        return ["--method", method, "--templates", template_set]
+        return ["--method", method, "--templates", template_set, *cosmology_options(used)]
     if command == "measure":
         return ["--lines", used["lines"]] if "lines" in used else []
     return [str(subject)] if (subject := used.get("name") or used.get("quantity")) else []
+
+
+def cosmology_options(used: dict[str, Any]) -> list[str]:
+    """The option of `fit spectra` that gives a run's cosmology, unless that is the default."""
+    method = next(iter(used["methods"].values()))
+    given = [method[name] for name in ("hubble_km_s_mpc", "omega_matter") if name in method]
+    return [] if Cosmology(*given) == DEFAULT_COSMOLOGY else ["--cosmology", *map(str, given)]
 
 
 def sed_options(used: dict[str, Any], template_set: str) -> list[str]:

@@ -35,7 +35,8 @@ class _Adviser:
         [(self._labels,)] = connection.execute("select getvariable('results')::varchar").fetchall()
         self._names = {(command, subject): name for command, subject, *_, name in current}
         self._sed_arguments = {row[1]: arguments[row[2]] for row in current if row[0] == "fit sed"}
-        self._templates = {row[1]: row[3] for row in current if row[0] == "fit spectra"}
+        # They are what follows --method and its value.
+        self._spectra_options = {row[1]: arguments[row[2]][2:] for row in current if row[0] == "fit spectra"}
 
     def words(self, command: str, subject: str) -> list[str]:
         name = self._names.get((command, subject))
@@ -43,7 +44,8 @@ class _Adviser:
         if command == "fit sed":
             return words + self._sed_arguments.get(subject, [*["--"] * subject.startswith("-"), subject])
         if command == "fit spectra":
-            templates = self._templates.get(subject) or next(iter(self._templates.values()), PAPER)
-            words += ["--method", subject] * (len(set(self._templates.values())) > 1)
-            return words + ["--templates", templates] * (templates != PAPER)
+            known = list(self._spectra_options.values())
+            options = self._spectra_options.get(subject) or next(iter(known), [])
+            words += ["--method", subject] * any(each != options for each in known)
+            return words + (options[2:] if options[:2] == ["--templates", PAPER] else options)
         return ["--results", self._labels] * bool(self._labels) + command.split()

@@ -65,8 +65,6 @@ class SedSettings:
         require_number("variability in magnitudes", self.variability_mag, 0, 0.5)
         require_number("fibre's share of the host", self.fibre_host_share, 0.01, 2)
         require_number("error in dex of the fibre's share", self.fibre_host_share_err_dex, 0, 1)
-        require_number("Hubble constant in km/s/Mpc", self.cosmology.hubble_km_s_mpc, 40, 110)
-        require_number("matter density", self.cosmology.omega_matter, 0.05, 0.95)
         if self.engine != "emcee" and self.emcee_steps != EMCEE_STEPS:
             raise AgndbError("The number of emcee steps applies only to the emcee engine.")
         if self.engine == "emcee" and self.free_redshift != "none":

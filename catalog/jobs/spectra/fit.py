@@ -11,6 +11,7 @@ from duckdb import DuckDBPyConnection as Connection
 from threadpoolctl import threadpool_limits
 
 from agndb import sql
+from agndb.fitting.cosmology import DEFAULT_COSMOLOGY, Cosmology
 from agndb.fitting.templates import yip
 from agndb.fitting.templates.sets import locate
 from agndb.jobs.runner import Job, JobRequest, Stage, hash_of
@@ -34,6 +35,7 @@ class DecompositionJob(Job):
     method: str
     spectrum_ids: Sequence[str] | None
     template_set: str
+    cosmology: Cosmology = DEFAULT_COSMOLOGY
 
     tables = DECOMPOSITIONS
 
@@ -45,7 +47,7 @@ class DecompositionJob(Job):
         names = chosen_methods(self.method)
         self._templates = locate(self.template_set, yip.FILES)
         with threadpool_limits(1):  # On matrices this small, BLAS's threads only wait for each other.
-            self._methods = load_methods(self._templates, names)
+            self._methods = load_methods(self._templates, names, self.cosmology)
 
     def request(self, connection: Connection) -> JobRequest:
         require_spectra(connection, self.spectrum_ids)

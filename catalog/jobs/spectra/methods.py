@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from agndb.errors import AgndbError
-from agndb.fitting.cosmology import Cosmology
+from agndb.fitting.cosmology import DEFAULT_COSMOLOGY, Cosmology
 from agndb.fitting.filters import Filter
 from agndb.fitting.sed.panchromatic.model import PanchromaticModel
 from agndb.fitting.sed.panchromatic.settings import PanchromaticSettings
@@ -26,25 +26,27 @@ def chosen_methods(method: str) -> tuple[str, ...]:
     return METHODS if method == "all" else (method,)
 
 
-def load_methods(templates: TemplateFiles, names: Sequence[str] = METHODS) -> dict[str, Method]:
+def load_methods(
+    templates: TemplateFiles, names: Sequence[str] = METHODS, cosmology: Cosmology = DEFAULT_COSMOLOGY
+) -> dict[str, Method]:
     """Eigenspectra without priors leave out the robust method, with a message, unless it alone is named."""
     methods: dict[str, Method] = {}
     if "robust" in names:
         try:
-            methods["robust"] = load_robust(templates)
+            methods["robust"] = load_robust(templates, cosmology)
         except NoPriorsError as error:
             if len(names) == 1:
                 raise
             say(f"Only the paper's method is used. {error}")
     if "paper" in names:
-        methods["paper"] = PaperMethod(*read_set(templates), _bands(), Cosmology())
+        methods["paper"] = PaperMethod(*read_set(templates), _bands(), cosmology)
     return methods
 
 
-def load_robust(templates: TemplateFiles) -> RobustMethod:
+def load_robust(templates: TemplateFiles, cosmology: Cosmology = DEFAULT_COSMOLOGY) -> RobustMethod:
     basis = read_basis(templates)
     priors = find_priors(templates.set_name, basis)
-    return RobustMethod(basis, priors, sed_model(templates.set_name), _bands(), Cosmology())
+    return RobustMethod(basis, priors, sed_model(templates.set_name), _bands(), cosmology)
 
 
 def sed_model(template_set: str) -> PanchromaticModel:
