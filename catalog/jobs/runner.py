@@ -20,7 +20,7 @@ from agndb.warehouse import Warehouse, outbox, sets
 from agndb.warehouse.results import ResultTables, Rows
 from agndb.warehouse.runs import Run
 from agndb.warehouse.sets import WarehouseView
-from agndb.workers import flow
+from agndb.workers import ctrl_c, flow
 from agndb.workers.pool import Resources, working
 from agndb.workers.work import Work
 
@@ -148,6 +148,7 @@ def _work(
     total = sum(stage.n_missing for stage in stages)
     with (
         outbox.delivering(warehouse, run) as deliver,
+        ctrl_c.heeding() as stop_if_pressed,
         progress_bar(f"Working on the {job.objects}", total, visible=progress) as advance,
     ):
 
@@ -155,6 +156,7 @@ def _work(
             for rows in outputs:
                 advance(len(set(rows[job.tables.head][job.tables.key].to_pylist())))
                 yield rows
+                stop_if_pressed()
 
         for stage in stages:
             with working(

@@ -3,13 +3,12 @@
 import itertools
 import math
 import queue
-import signal
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
+from agndb.workers import ctrl_c
 from agndb.workers.work import Output, Task
 
 COMMIT_INTERVAL_SECONDS = 2.0
@@ -52,24 +51,8 @@ def committing(commit: Callable[[list[Output]], None]) -> Iterator[list[Output]]
         yield batch
     finally:
         if batch:
-            with _putting_off_ctrl_c():
+            with ctrl_c.putting_off():
                 commit(batch)
-
-
-@contextmanager
-def _putting_off_ctrl_c() -> Iterator[None]:
-    """The first takes effect when the block ends, and a second at once."""
-    usual = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(usual):
-        yield
-        return
-    signal.signal(signal.SIGINT, lambda *_: signal.signal(signal.SIGINT, usual))
-    try:
-        yield
-    finally:
-        was_pressed = signal.signal(signal.SIGINT, usual) is usual
-    if was_pressed:
-        signal.raise_signal(signal.SIGINT)
 
 
 def commit_in_batches(

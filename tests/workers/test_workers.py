@@ -1,12 +1,16 @@
 """Real worker processes that die, hang and refuse."""
 
+import importlib
 import signal
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
 from agndb import AgndbError
-from agndb.workers import pool
+from agndb.workers import ctrl_c, pool
 from agndb.workers.flow import commit_in_batches, map_bounded
 from agndb.workers.pool import Resources, working
 
@@ -97,3 +101,20 @@ def test_a_containers_quota_limits_the_cores(tmp_path, monkeypatch, quota, expec
     if quota:
         pool.CPU_QUOTA_FILE.write_text(f"{quota}\n")
     assert (Resources().cores(), Resources().cores(useful=2)) == (expected, 2)
+
+
+def test_ctrl_c_waits_for_an_import(tmp_path, monkeypatch):
+    (tmp_path / "pressed.py").write_text(
+        "import signal\nsignal.raise_signal(signal.SIGINT)\nis_whole = True\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(KeyboardInterrupt), ctrl_c.heeding():  # noqa: PT012
+        importlib.import_module("pressed")
+        for _ in range(6000):
+            time.sleep(0.01)
+    assert sys.modules.pop("pressed").is_whole
+
+
+def test_a_ctrl_c_that_a_library_swallows_still_stops_the_job():
+    with pytest.raises(KeyboardInterrupt), ctrl_c.heeding(), suppress(KeyboardInterrupt):
+        signal.raise_signal(signal.SIGINT)
