@@ -28,13 +28,14 @@ _LIMIT_WORDS = ("limit", "islimit", "upperlimit", "isupperlimit", "uplim", "ul",
 _SIGMA_LEVEL_WORDS = ("limitsigma", "nsigma")
 _FLAG_WORDS = ("flag", "flags", "bad", "isbad", "dq", "quality", "qual", "mask")
 # A word of one or two letters counts only if it stands apart: `e_x` is an error of x, and `ex` is not.
-_HAS_MARK = re.compile(r"(?i)err|unc|sig|lim|var|flag|bad|qual|mask|(^|[\W_])(e|l|ul|dq)($|[\W_])|^e\d+$")
+_HAS_MARK = re.compile(r"(?i)err|unc|sig|lim|var|flag|bad|qual|mask|(^|[\W_])(e|l|ul|dq)($|[\W_])")
 _UNIT_IN_NAME = re.compile(r"(?i)[\W_](ab|vega|[munµμ]?jy|nmgy|nanomaggies)(?=$|[\W_])|(?<=mag)(ab|vega)$")
-_EAZY_FLUX = re.compile(r"(?i)f_(.+)|f(\d+)")
+_EAZY_FLUX = re.compile(r"(?i)f(_.+|\d+)")
 # Quantities with errors that are plainly no bands, and so need no --ignore.
 _NOT_PHOTOMETRY = re.compile(
     r"(xray)?(ra|dec?)(deg|j2000|icrs|mean)?|redshift|c?z(spec|sp|phot|ph)?|(spec|photo?)z|pm(ra|dec?)?|parallax|plx"
     r"|hr|hardness(ratio)?|dist(ance)?(mpc)?|(log)?(mass|mstar|stellarmass|mbh|lx|lbol|sfr|nh)|(mw)?ebv"
+    r"|.*(redshift|photoz|specz|logm|logl|sfr|colou?r|vdisp|veldisp|fwhm|radius).*"
 )
 _LIKE_PHOTOMETRY = re.compile(
     r"(?i)mag(?!ic|nif)|flux|mpro|(^|[\W_])[mun]?jy$|^([ugriyjhk]|ks|[fn]uv|w[1-4])$"
@@ -47,6 +48,7 @@ _FAMILIES = (
     {letter: f"ukirt_wfcam_{letter}" for letter in "zyjhk"},
     {letter: f"vista_{letter}" for letter in ("z", "y", "j", "h", "ks")},
     {letter: f"bessell_{letter}" for letter in "ubvri"},
+    {letter: f"mayall_newfirm_{letter}" for letter in ("j1", "j2", "j3", "h1", "h2")},
 )
 
 
@@ -58,6 +60,15 @@ def among_magnitudes(columns: Iterable[str], letters: str = "ugriy") -> bool:
 def most_like(text: str, columns: Sequence[str]) -> str:
     """Of columns that differ only by case or punctuation, that which has the text: `e_Umag` for `Umag`."""
     return next((column for column in columns if text in column), columns[0])
+
+
+def eazy_errors(columns: Sequence[str]) -> dict[str, str]:
+    """The error `e_X` of each flux `f_X`. In a table where each has a column `X` too, `f_X` is CDS's flag."""
+    spelled = {column.lower(): column for column in columns} | {column: column for column in columns}
+    found = (each for each in map(_EAZY_FLUX.fullmatch, columns) if each)
+    pairs = {each[0]: spelled.get(f"e{each[1]}") or spelled.get(f"e{each[1]}".lower()) for each in found}
+    errors = {column: error for column, error in pairs.items() if error}
+    return errors if any(column[2:].lower() not in spelled for column in errors) else {}
 
 
 def is_our_name(column: str) -> bool:
@@ -84,7 +95,11 @@ def guess_bands(columns: Sequence[str]) -> dict[str, str]:
     for _ in _FAMILIES:
         letters = {letter for column, letter in letter_of.items() if column not in guesses}
         unused = [each for each in _FAMILIES if not set(each.values()) & set(guesses.values())]
-        family = max(unused, key=lambda each: (len(letters & set(each)), -len(each)), default={})
+        family = max(
+            unused,
+            key=lambda each: ("g" in letters & set(each), len(letters & set(each)), -len(each)),
+            default={},
+        )
         firsts = {letter: column for column, letter in reversed(letter_of.items()) if column not in guesses}
         guesses |= {column: family[letter] for letter, column in firsts.items() if letter in family}
     return {column: guesses[column] for column in columns if column in guesses}
@@ -95,10 +110,11 @@ class BandColumns:
         """`filters` has the curves of the user's own bands, and those that replace known ones."""
         self._table = table
         self._filters = {_identity(band): (band, curve) for band, curve in filters.items()}
-        self._names = set(map(loose, table.columns))
+        self._eazy = eazy_errors(table.columns)
+        claimed = set(self._eazy.values())
         self._marked: dict[str, list[str]] = {}
         for fold in (loose, _without_unit):
-            for column in filter(_HAS_MARK.search, table.columns):
+            for column in (name for name in table.columns if _HAS_MARK.search(name) and name not in claimed):
                 self._marked.setdefault(fold(column), []).append(column)
 
     def named_by_user(self, column: str) -> str | None:
@@ -126,8 +142,8 @@ class BandColumns:
         )
 
     def measurement(self, column: str) -> Measurement:
-        if label := self._eazy_label(column):
-            return Measurement(column, most_like(column[1:], self._marked["e" + label]))
+        if column in self._eazy:
+            return Measurement(column, self._eazy[column])
         companions = (
             self._beside(column, words) for words in (_ERROR_WORDS, _LIMIT_WORDS, _SIGMA_LEVEL_WORDS)
         )
@@ -168,14 +184,7 @@ class BandColumns:
         return curved
 
     def _stems(self, column: str) -> list[str]:
-        return [loose(column), label] if (label := self._eazy_label(column)) else _stems(column)
-
-    def _eazy_label(self, column: str) -> str | None:
-        """`f_X` is a flux if `e_X` is beside it. Beside a column `X`, it would be CDS's flag on that."""
-        found = _EAZY_FLUX.fullmatch(column)
-        label = loose(found[1] or found[2]) if found else ""
-        is_flag = label in self._names and label != "z"
-        return label if label and "e" + label in self._marked and not is_flag else None
+        return [loose(column), loose(column)[1:]] if column in self._eazy else _stems(column)
 
     def _beside(self, column: str, words: Sequence[str]) -> str | None:
         """For `hsc_g`, `hsc_g_mag` or `mag_hsc_g`: `hsc_g_err`, `e_hsc_g`, `magerr_hsc_g` and so on."""

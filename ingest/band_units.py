@@ -14,7 +14,7 @@ from agndb.ingest.tables import Table
 from agndb.ingest.units import BandUnit, band_unit, unit_of_root
 
 BY_DEFAULT = "assumed"
-_BY_OPTION = "--unit"
+_BY_OPTION = "given for all bands"
 _BY_USER = "given for this band"
 
 

@@ -25,6 +25,9 @@ _SHAPES_MAG = (
     (2.6, 2.2, 1.6, 0.95, 0.5, 0.1, -0.3, -0.4, -0.5, -0.6, -1.4, -1.9, -2.8),  # A Seyfert.
     (5.0, 4.2, 3.0, 1.9, 1.0, 0.2, -0.6, -1.0, -1.6, -2.1, -3.2, -3.9, -5.2),  # An obscured quasar.
 )
+_STARS_K = (3000, 4300, 6000, 10000)
+_SECOND_RADIATION_UM_K = 14388
+_NEAREST_GALAXY_Z = 0.001
 _LYMAN_ALPHA_UM = 0.135  # A band whose middle is bluer may be absorbed by any amount.
 _REDDEST_UM = 30
 _TRIAL_REDSHIFTS = (0.03, 0.2, 0.5, 0.9, 1.5, 2.2, 3.2, 5.0)
@@ -153,7 +156,9 @@ class _Fit:
         shapes = np.concatenate(
             [np.interp(log_rest, np.log10(_KNOTS_UM), each) for each in _SHAPES_MAG], axis=1
         )
-        residuals = np.where(is_seen, magnitude, 0)[:, None, :] - shapes
+        # A source without a redshift may be a star. Any other gets its first shape again in their place.
+        stars = np.where(~(z > _NEAREST_GALAXY_Z)[:, None, None], _stars_mag(wavelength_um), shapes[:, :1])
+        residuals = np.where(is_seen, magnitude, 0)[:, None, :] - np.concatenate([shapes, stars], axis=1)
         self._residuals = residuals @ self._whitening.transpose(0, 2, 1)
 
     def log_likelihood(self, shift_mag: Floats) -> Floats:
@@ -161,3 +166,9 @@ class _Fit:
         n_colours = self.is_seen.sum(axis=1, keepdims=True) - 1
         log_t = -0.5 * (_DEGREES_OF_FREEDOM + n_colours) * np.log1p(chi2 / _DEGREES_OF_FREEDOM)
         return np.asarray(np.logaddexp.reduce(log_t, axis=1))
+
+
+def _stars_mag(wavelength_um: Floats) -> Floats:
+    """Black bodies, of shape (stars, bands)."""
+    exponent = _SECOND_RADIATION_UM_K / np.outer(_STARS_K, wavelength_um)
+    return np.asarray(2.5 * np.log10(np.expm1(np.minimum(exponent, 30)) * wavelength_um**3))

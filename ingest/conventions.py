@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from agndb.ingest.band_columns import most_like
+from agndb.ingest.band_columns import eazy_errors, most_like
 from agndb.ingest.bands import DATA, loose
 from agndb.ingest.mapping import BandMapping, Convention, Measurement
 from agndb.ingest.tables import Table
@@ -44,11 +44,16 @@ def program_of(table: Table, *, has_positions: bool) -> Program:
     columns = set(table.columns)
     lower_case = {name.lower() for name in columns}
     for program in _knowledge()["program"]:
-        signs = [program["sign"], *([] if has_positions else [program.get("sign_without_positions", "(?!)")])]
-        found = list(filter(None, map(re.compile("|".join(signs)).fullmatch, table.columns)))
-        if program.get("errors_begin_with_e"):
-            found = [each for each in found if _is_eazy_flux(each[1] or each[2], lower_case)]
-        if {name.lower() for name in program["needs"]} <= lower_case and found:
+        signs = [
+            program.get("sign", ""),
+            *([] if has_positions else [program.get("sign_without_positions", "(?!)")]),
+        ]
+        is_signed = (
+            eazy_errors(table.columns)
+            if "sign" not in program
+            else any(map(re.compile("|".join(signs)).fullmatch, table.columns))
+        )
+        if {name.lower() for name in program["needs"]} <= lower_case and is_signed:
             quantities = {key: name for key, name in program.get("columns", {}).items() if name in columns}
             convention = replace(_convention(program), is_program=True)
             return Program(convention, quantities, program.get("not_bands", Program.not_bands))
@@ -119,11 +124,6 @@ def _convention(entry: Mapping[str, Any], label: str = "") -> Convention:
     given = {each.name: entry[each.name] for each in fields(Convention) if each.name in entry}
     values = {key: value.get(label) if isinstance(value, dict) else value for key, value in given.items()}
     return Convention(**{key: value for key, value in values.items() if value is not None})
-
-
-def _is_eazy_flux(label: str, lower_case: set[str]) -> bool:
-    label = label.lower()
-    return label not in lower_case and bool({f"e_{label}", f"e{label}"} & lower_case)
 
 
 def _spellings(table: Table) -> dict[str, list[str]]:

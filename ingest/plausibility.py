@@ -28,11 +28,13 @@ _LIKE_MAGNITUDES_SIGNAL_TO_NOISE = 40
 _FEWEST_TO_JUDGE = 5
 _OVERRIDE = "If the unit is right, add --trust-units."
 _LEAST_SIGNAL_TO_NOISE = 1  # A cut any higher would hide fluxes taken for magnitudes with large errors.
+_MOST_EXTINCTION_MAG = 1  # In the Galactic plane, the correction distorts the colours of foreground stars.
 _BROAD_BAND = 0.06
 _OFTEN_VEGA_AA = (8500, 3e5)
 _ALWAYS_AB = ("wfc3", "jwst", "roman", "euclid", "spherex")
 _UNIT_STEP = 1000
 _EVIDENCE_FOR_A_FLUX_UNIT = 2
+_EVIDENCE_AGAINST_A_SURVEY = 1.5
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,10 @@ def check_units(readers: Sequence[BandReader], batch: pl.DataFrame) -> None:
 def colours_of(readers: Sequence[BandReader], rows: Sequence[pl.DataFrame], z: pl.Series) -> Colours:
     """`rows` has each band's rows of `photometry`, for the same sources."""
     flux, error = (np.column_stack([each[name] for each in rows]) for name in ("flux_ujy", "flux_err_ujy"))
-    is_detected = np.column_stack([each["status"] == "detected" for each in rows])
+    is_judged = (pl.col("status") == "detected") & (
+        pl.col("extinction_mag").fill_null(0) < _MOST_EXTINCTION_MAG
+    )
+    is_detected = np.column_stack([each.select(is_judged).to_series() for each in rows])
     is_broad = np.array([reader.band.relative_width > _BROAD_BAND for reader in readers])
     flux = np.where(is_detected & is_broad & (flux > _LEAST_SIGNAL_TO_NOISE * error), flux, np.nan)
     return Colours(
@@ -88,7 +93,10 @@ def doubt_about(readers: Sequence[BandReader], colours: Colours, origin: str) ->
 def _doubt_about_systems(readers: Sequence[BandReader], colours: Colours, origin: str) -> Doubt | None:
     shifts = np.array([_shift_to_other_system(reader) for reader in readers])
     chosen, evidence = _best_shifted(readers, colours, [shifts])
-    if evidence > 1:
+    is_against_a_survey = all(
+        each.unit.is_by_convention for each, shift in zip(readers, chosen, strict=True) if shift
+    )
+    if evidence > (_EVIDENCE_AGAINST_A_SURVEY if is_against_a_survey else 1):
         reason = "The table's colours say that"
     else:
         # A name such as W1 or J_2mass is as often Vega as AB, so here the colours must speak for AB.

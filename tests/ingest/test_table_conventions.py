@@ -221,8 +221,17 @@ def test_an_eazy_input_needs_its_zero_point_unless_it_is_3d_hsts(db):
     assert column(db, "flux_ujy")[0] == pytest.approx(ujy(25 - 2.5 * np.log10(12)))
 
 
-def test_a_cds_flag_is_not_an_eazy_flux():
-    assert fluxes({"hsc_g": 20.0, "e_hsc_g": 0.1, "f_hsc_g": "a"}) == pytest.approx({"hsc_g": ujy(20)})
+def test_a_cds_flag_is_not_an_eazy_flux_and_a_pixel_is_not_a_band():
+    columns = {"hsc_g": 20.0, "e_hsc_g": 0.1, "f_hsc_g": "a", "z": 1.0, "e_z": 0.1, "f_z": 1}
+    assert fluxes(columns) == pytest.approx({"hsc_g": ujy(20)})
+    columns = {"y": 900.0, "f_Y": 3.0, "e_Y": 0.1, "f_F160W": 4.0, "e_F160W": 0.1}
+    assert fluxes(columns, unit="uJy", filters={"f_Y": "vista_y"}) == {"f_Y": 3, "wfc3_ir_f160w": 4}
+
+
+def test_a_field_of_stars_in_a_surveys_own_system_is_not_doubted():
+    sun = {"j": 3.67, "h": 3.32, "k": 3.27}
+    columns = {f"{band}_m": 10 + mag for band, mag in sun.items()} | {f"{band}_msigcom": 0.03 for band in sun}
+    assert len(read(columns | {"w1mpro": [13.26] * 50, "w1sigmpro": 0.03})) == 4
 
 
 @pytest.mark.parametrize("n_sources", [1, 200])
