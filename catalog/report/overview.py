@@ -15,9 +15,10 @@ _FINDINGS = {
         "reliable and not host_constrained": "The host's mass has at most an upper limit",
     },
     "spectra": {
-        "status = 'ok'": "The host fraction is measured",
-        "status = 'upper_limit'": "The host fraction has only an upper limit",
-        "log_mass_bh is not null": "The black hole's mass is measured",
+        "reliable and status = 'ok'": "The host fraction is measured",
+        "reliable and status = 'upper_limit'": "The host fraction has only an upper limit",
+        "reliable and log_mass_bh is not null": "The black hole's mass is measured",
+        "reliable and log_mass_host is not null": "The host's stellar mass is measured",
     },
 }
 """Filters, which mean the same in SQL and in the browser."""

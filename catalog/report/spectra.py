@@ -3,22 +3,28 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
 import polars as pl
 from duckdb import DuckDBPyConnection as Connection
 
 from agndb.errors import AgndbError
+from agndb.fitting.spectra.quantities.drawings import WindowCurves
 from agndb.report.columns import CommentedRows
 from agndb.report.listings import Drawing, Listing
 from agndb.report.packing import WAVELENGTH_BITS, packed
 from agndb.report.reading import read
 from agndb.report.wording import flag_meanings
-from agndb.results.spectra.components import Fit, read_components, read_fits
+from agndb.results.spectra.components import Fit, read_components
+from agndb.results.spectra.line_fits import read_line_fits
 from agndb.warehouse import Warehouse
 
 KEYS = ["spectrum_id", "method"]
 _ERROR_BITS = 5
 _SHOWN = "z spectral_class reliable status flags host_fraction log_mass_host log_mass_bh"
-_HEADLINE = "host_fraction log_mass_bh log_l_bol log_eddington_ratio log_mass_host sigma_km_s dn4000"
+_HEADLINE = """
+    host_fraction log_mass_bh mass_line log_l_bol log_eddington_ratio log_mass_host host_mass_aperture
+    sigma_km_s dn4000 bpt_class
+"""
 _LINE_COLUMNS = "^(line|status|(log_l|fwhm|shift|equivalent_width)(_err|_limit)?(_km_s|_aa)?|chi2_reduced)$"
 _MASS_COLUMNS = "line status log_mass_bh log_mass_bh_err reference"
 _WORTH_LISTING = "where status not in ('not_covered', 'not_measured') order by status <> 'ok', line"
@@ -34,6 +40,9 @@ def spectrum_listing(warehouse: Warehouse, connection: Connection) -> Listing:
     rows = measured.rows.rename({"status": "measurement_status"}).drop("decomposition_status")
     comment = "ok, or why the lines and the continuum have not been measured"
     table = table.joined(measured.with_rows(rows, measurement_status=comment), KEYS)
+
+    for relation in "host_masses", "narrow_line_ratios":
+        table = table.joined(CommentedRows.read(connection, relation), KEYS)
 
     is_measured = rows.filter(measurement_status="ok")
     related = {}
@@ -63,14 +72,30 @@ def _drawings(warehouse: Warehouse, rows: pl.DataFrame) -> list[Drawing]:
 
 
 def _read_drawings(rows: pl.DataFrame, connection: Connection) -> list[Drawing]:
-    found = read_fits(connection, rows["spectrum_id"].unique().to_list())
-    fit_of = {(fit["spectrum_id"], fit["method"]): fit | {"z": fit["z"] or 0.0} for fit in found}
-    fits = [fit_of[key] for key in rows.select(KEYS).rows()]
+    fits = rows.with_columns(pl.col("z").fill_null(0)).to_dicts()
     try:
-        return list(_with_components(connection, fits))
+        drawings = list(_with_components(connection, fits))
     except AgndbError as reason:
         bare = _with_components(connection, [fit | {"fit_key": None} for fit in fits])
-        return [drawing | {"notDrawn": str(reason)} for drawing in bare]
+        drawings = [drawing | {"notDrawn": str(reason)} for drawing in bare]
+    windows = read_line_fits(connection, rows["spectrum_id"].unique().to_list())
+    return [
+        drawing | {"windows": [_window(each) for each in windows.get(key, ())]}
+        for key, drawing in zip(rows.select(KEYS).rows(), drawings, strict=True)
+    ]
+
+
+def _window(window: WindowCurves) -> Drawing:
+    """Its wavelengths and errors are those of the spectrum's pixels, from `firstAa` on."""
+    on_continuum = (window.continuum + part for part in window.parts.values())
+    curves = window.flux, np.isfinite(window.error), window.model, window.continuum, *on_continuum
+    return {
+        "title": window.title,
+        "isHostSubtracted": window.is_host_subtracted,
+        "firstAa": float(window.rest_aa[0]),
+        "labels": list(window.parts),
+        "curves": packed(np.concatenate(curves)),
+    }
 
 
 def _with_components(connection: Connection, fits: list[Fit]) -> Iterator[Drawing]:

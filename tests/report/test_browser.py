@@ -12,6 +12,8 @@ from agndb.cli import app
 from agndb.figures import PLOTS
 from agndb.report import gallery
 from agndb.report.packing import FLUX_BITS, packed
+from agndb.results.spectra.line_fits import read_line_fits
+from agndb.warehouse import Warehouse
 
 from support.vetted import CATALOG, HOSTILE, HOSTILE_SPECTRUM, PEAK_FLUX, chromium, fitted_warehouse
 
@@ -286,6 +288,26 @@ def test_a_spectrum_shows_its_components_mass_and_strongest_line(reader, fitted,
     )
     shown = reader.page.locator(".quantities tr", has_text="log_mass_bh").first.locator(".n").inner_text()
     assert float(shown.split()[0]) == pytest.approx(mass.item(), abs=0.01)
+
+
+def test_the_continuum_can_fill_the_frame(reader):
+    reader.open("spectra", id="quasar")
+    reader.after(reader.page.get_by_role("link", name="Enlarge the continuum").click)
+    low, high = reader.page.locator("#object .plot").first.evaluate("plot => plot.layout.yaxis.range")
+    assert -5 < low < 0 < 30 < high < PEAK_FLUX / 3
+
+
+def test_a_spectrums_line_fits_are_the_stored_ones_at_their_wavelengths(reader, fitted):
+    with Warehouse(fitted.path).reading() as connection:
+        windows = read_line_fits(connection, ["quasar"])["quasar", "robust"]
+    reader.open("spectra", id="quasar")
+    assert len(windows) == reader.page.locator("#object .plot").count() - 1 >= 2
+    for number, window in enumerate(windows, 1):
+        traces = reader.traces(f"#object .plot >> nth={number}")
+        assert traces["Fit"]["x"] == pytest.approx(window.rest_aa, rel=5e-6)
+        assert traces["Fit"]["y"] == pytest.approx(window.model, rel=1e-3)
+        residuals = (window.flux - window.model) / window.error
+        assert traces["Residual"]["y"] == pytest.approx(residuals, rel=0.02, abs=0.5, nan_ok=True)
 
 
 def test_every_spectrum_has_a_view_even_if_it_was_not_decomposed(reader):

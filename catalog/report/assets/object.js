@@ -2,6 +2,7 @@
 "use strict";
 
 const RELATED_TITLES = { bands: "Bands", families: "Families of model", lines: "Emission lines", masses: "Black-hole mass by line" };
+const STATUS_SUBJECTS = { sources: { status: "" }, spectra: { status: "Host: ", measurement_status: "Lines: " } };
 
 function rowOf(columns, values) {
   const byName = new Map(columns.map(({ name }, i) => [name, values[i]]));
@@ -87,11 +88,14 @@ function inWords(listing, name) {
 }
 
 function verdict(listing, row, notDrawn) {
-  const names = new Set([row("status"), row("measurement_status"), ...(row("flags") ?? [])].filter((name) => name && name !== "ok"));
+  const flags = row("flags") ?? [];
   const isHarmless = (name) => listing.harmlessFlags.includes(name);
-  const remarks = Array.from(names)
-    .sort((a, b) => isHarmless(a) - isHarmless(b))
-    .map((name) => [isHarmless(name) && "Caveat: ", ...inWords(listing, name)]);
+  const remarks = [...flags].sort((a, b) => isHarmless(a) - isHarmless(b)).map((name) => [isHarmless(name) && "Caveat: ", ...inWords(listing, name)]);
+  const told = new Set(["ok", null, ...flags]);
+  for (const [column, subject] of Object.entries(STATUS_SUBJECTS[listing.name])) {
+    if (!told.has(row(column))) remarks.push([subject, ...inWords(listing, row(column))]);
+    told.add(row(column));
+  }
   if (notDrawn) remarks.push(`The model cannot be drawn. ${notDrawn}`);
   const title = row("reliable") === null ? null : element("b", {}, row("reliable") ? "Reliable" : "Not reliable");
   const className = `verdict ${row("reliable") === false ? "notice" : "good"}`;

@@ -2,7 +2,7 @@
 "use strict";
 
 // Those of figures/palette.py, which suit colour-blind readers.
-const COLOURS = { blue: "#0072b2", orange: "#e69f00", red: "#d55e00", green: "#009e73", grey: "#9a9a9a", ink: "#1a1a1a" };
+const COLOURS = { blue: "#0072b2", orange: "#e69f00", red: "#d55e00", green: "#009e73", purple: "#cc79a7", sky: "#56b4e9", grey: "#9a9a9a", ink: "#1a1a1a" };
 const PLOTLY = "assets/plotly.min.js";
 const ZOOM_HINT = "Drag to zoom, and double-click to go back.";
 
