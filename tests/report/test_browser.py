@@ -255,7 +255,8 @@ def test_limits_are_shown_as_limits(reader, fitted):
     reader.open("sources", id="bare", catalog=CATALOG)
     mass = reader.page.locator(".quantities tr", has_text="log_mass").first.locator(".n").inner_text()
     draws = fitted.sql(
-        "select log_mass from sed_samples where source_id = 'bare' and family = 'agn_galaxy' and catalog <> 'other'"
+        "select log_mass from sed_samples "
+        "where source_id = 'bare' and family = 'agn_galaxy' and catalog <> 'other'"
     )
     assert mass.split()[0] == "<"
     assert float(mass.split()[1]) == pytest.approx(np.percentile(draws, 95), abs=0.05)
