@@ -17,7 +17,7 @@ def whole_file(path: Path, *, overwrite: bool, nameless: bool = False) -> Iterat
     A `nameless` file leaves nothing behind even if the process is killed. Its path has no suffix, and may
     be an empty file already, which the block must fill and not replace.
     """
-    if path.exists() and not overwrite:
+    if os.path.exists(path) and not overwrite:  # noqa: PTH110  Path.exists fails on a name that is too long.
         raise AgndbError(f"{path} exists. Give --overwrite to replace it.")
     # Where a file cannot be nameless, it is at least in plain sight.
     partial = path.with_name(

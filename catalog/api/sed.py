@@ -108,11 +108,13 @@ class Sed(DatabaseBase):
         Returns the new rows of `population_fits`. Their draws are in `population_samples`.
 
         Args:
-            quantity: A parameter, or log_l_bol, alpha_ox, log_l_x or z.
+            quantity: A parameter, or log_l_bol, alpha_ox, log_l_x or z. Or one of log_mass_bh,
+                log_mass_host and log_sigma, which come from the spectra in `black_hole_hosts`.
             against: Another of them, for a linear relation.
             catalog: By default, each that has been fitted.
             members: A relation or query with `catalog`, `source_id` and `population`. By default the
                 populations are all, obscured and unobscured.
+                For spectra it has `spectrum_id` and `population`.
             seed: Fixes the random numbers.
         """
         from agndb.jobs.population import fit_populations

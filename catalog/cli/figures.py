@@ -1,5 +1,6 @@
 """`agndb plot`, `agndb report` and `agndb status`."""
 
+import hashlib
 import re
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +14,7 @@ from agndb.errors import AgndbError
 from agndb.figures import PLOTS
 from agndb.progress import say
 
+_LONGEST_STEM_BYTES = 150
 _LISTING = "\n\n".join(
     f"{name}{' ID' * (plot.subject in ('source', 'spectrum'))}: {plot.caption}"
     for name, plot in PLOTS.items()
@@ -51,6 +53,9 @@ def plot(
         name, object_id, catalog=catalog, family=family, method=method, parameters=parameters
     )
     stem = re.sub(r"[^\w.+-]", "_", f"{name}-{object_id}" if object_id else name)
+    if len(stem.encode()) > _LONGEST_STEM_BYTES:  # The digest keeps apart ids that begin alike.
+        digest = hashlib.sha256(str(object_id).encode()).hexdigest()[:8]
+        stem = f"{stem.encode()[:_LONGEST_STEM_BYTES].decode(errors='ignore')}-{digest}"
     for path in output or [Path(f"{stem}.png")]:
         save(figure, path, overwrite=overwrite)
         print(path)

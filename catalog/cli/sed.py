@@ -95,13 +95,21 @@ def fit_sed(
 def fit_population(
     context: typer.Context,
     quantity: Annotated[
-        str, typer.Argument(help="A parameter, or log_l_bol, alpha_ox, log_l_x or z.")
+        str,
+        typer.Argument(
+            help="A parameter, or log_l_bol, alpha_ox, log_l_x or z. "
+            "From spectra: log_mass_bh, log_mass_host or log_sigma."
+        ),
     ] = "log_mass",
     against: Annotated[str | None, typer.Option(help="Another of them, for a linear relation.")] = None,
     catalog: Annotated[str | None, typer.Option(help="The catalogue.", show_default="each")] = None,
     members: Annotated[
         str | None,
-        typer.Option(metavar="QUERY", help="A relation or query with catalog, source_id and population."),
+        typer.Option(
+            metavar="QUERY",
+            help="A relation or query with catalog, source_id and population. "
+            "For spectra: spectrum_id and population.",
+        ),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Fixes the random numbers.")] = 0,
 ) -> None:

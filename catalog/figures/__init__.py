@@ -68,6 +68,12 @@ PLOTS = {
     "spectrum": Plot("spectra.spectrum", "spectrum", "A spectrum with its AGN, its host and the residual."),
     "line-fits": Plot("line_fits.line_fits", "spectrum", "A spectrum's fits of its emission lines."),
     "bpt": Plot("bpt.bpt", "spectra", "The narrow lines' ratios, by spectral class."),
+    "mbh-mstar": Plot(
+        "scaling.against_stellar_mass", "spectra", "Black-hole mass against the host's stellar mass."
+    ),
+    "mbh-sigma": Plot(
+        "scaling.against_dispersion", "spectra", "Black-hole mass against the stars' velocity dispersion."
+    ),
     "detected-fraction": Plot(
         "hosts.detected_fraction", "spectra", "Detected hosts and resolved images by M_i."
     ),

@@ -42,6 +42,9 @@ LABELS = {
         for part in ("agn", "host")
     },
     "host_colour": "Host's rest-frame $g - r$ [mag]",
+    "log_mass_bh": r"log $M_\mathrm{BH}$ [M$_\odot$]",
+    "log_mass_host": r"log $M_*$ [M$_\odot$]",
+    "log_sigma": r"log $\sigma_*$ [km s$^{-1}$]",
     "host_fraction": "$F_H$",
     "rest_aa": "Rest wavelength [Å]",
 }

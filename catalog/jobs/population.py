@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import duckdb
@@ -18,6 +19,7 @@ from agndb.errors import AgndbError
 from agndb.fitting.cosmology import Cosmology
 from agndb.fitting.sampling.hierarchy import STORED_DRAWS, Nuisance, Quantity, fit_population
 from agndb.fitting.sed.marshall.parameters import PARAMETERS
+from agndb.jobs import scaling
 from agndb.progress import progress_bar
 from agndb.warehouse import Warehouse
 from agndb.warehouse.runs import finish_run, start_run
@@ -31,6 +33,11 @@ MIN_SOURCES = 5
 MAX_POPULATIONS = 200
 DRAWS_IN_ALL, LEAST_DRAWS_EACH = 4_000_000, 100
 HYPERPARAMETERS = ("mean", "scatter", "slope")
+MOST_GAUSSIAN_DRAWS = 400
+
+Group = dict[str, Any]
+"""A population, with its key in `population_run_fits`."""
+Members = tuple[Sequence[Quantity], Sequence[Nuisance]]
 
 
 def fit_populations(
@@ -45,11 +52,13 @@ def fit_populations(
 ) -> pl.DataFrame:
     names = _checked_names(quantity, against)
     with warehouse.reading() as connection:
-        (groups, draws), models = _read(connection, names, catalog, members), run_models(connection)
+        read = _of_spectra if quantity in scaling.QUANTITIES else _of_sed_fits
+        groups, members_of = read(connection, names, catalog, members)
+    if len(groups) > MAX_POPULATIONS:
+        raise AgndbError(f"The members make {len(groups):,} populations; the limit is {MAX_POPULATIONS}.")
 
-    def fit(group: dict[str, Any]) -> tuple[dict[str, Any], pl.DataFrame]:
-        own = draws.filter(pl.col("job_id").is_in(group["job_ids"]))
-        summary, drawn = _fit(group, models[group["settings_run_id"]], own, names, seed)
+    def fit(group: Group) -> tuple[dict[str, Any], pl.DataFrame]:
+        summary, drawn = _fit(group["population"], *members_of(group), seed)
         key = {name: pl.lit(group[name]) for name in ("settings_run_id", "population")}
         return group | summary | {"quantity": quantity, "against": against}, drawn.with_columns(**key)
 
@@ -59,7 +68,7 @@ def fit_populations(
         progress_bar("Fitting populations", len(groups), visible=progress) as advance,
     ):
         done = []
-        for each in fit_all(groups.iter_rows(named=True)):
+        for each in fit_all(groups):
             done.append(each)
             advance(1)
     fits, samples = zip(*done, strict=True)
@@ -77,13 +86,39 @@ def fit_populations(
 def _checked_names(quantity: str, against: str | None) -> list[str]:
     names = [quantity] if against is None else [quantity, against]
     for name in names:
-        if name not in QUANTITIES:
-            raise AgndbError(f"There is no quantity {name!r}. Choose from {', '.join(QUANTITIES)}.")
+        if name not in (known := (*QUANTITIES, *scaling.QUANTITIES)):
+            raise AgndbError(f"There is no quantity {name!r}. Choose from {', '.join(known)}.")
+    if len({name in scaling.QUANTITIES for name in names}) > 1:
+        raise AgndbError(f"{', '.join(scaling.QUANTITIES)} come from spectra, and can be related only to each other.")
     if quantity == against or ({*names} <= {*_OF_L3000, "alpha_ox"} and against):
         raise AgndbError(
             f"{quantity} and {against} are functions of one parameter. Relate two different ones."
         )
     return names
+
+
+def _of_spectra(
+    connection: Connection, names: list[str], catalog: str | None, members: str | None
+) -> tuple[list[Group], Callable[[Group], Members]]:
+    if catalog is not None:
+        raise AgndbError(f"{names[0]} comes from spectra, which have no catalogue. Choose them with --members.")
+    groups = scaling.read_groups(connection, names, members)
+    hosts = {group["population"]: group.pop("hosts") for group in groups}
+    count = np.clip(DRAWS_IN_ALL // sum(map(len, hosts.values())), LEAST_DRAWS_EACH, MOST_GAUSSIAN_DRAWS)
+    return groups, lambda group: (scaling.gaussian_draws(hosts[group["population"]], names, count), ())
+
+
+def _of_sed_fits(
+    connection: Connection, names: list[str], catalog: str | None, members: str | None
+) -> tuple[list[Group], Callable[[Group], Members]]:
+    (groups, draws), models = _read(connection, names, catalog, members), run_models(connection)
+
+    def members_of(group: Group) -> Members:
+        own, count = draws.filter(pl.col("job_id").is_in(group["job_ids"])), len(group["job_ids"])
+        columns = {each.name: each.to_numpy().reshape(count, -1).astype(float) for each in own}
+        return as_fitted(models[group["settings_run_id"]], names, columns)
+
+    return groups.to_dicts(), members_of
 
 
 def _read(
@@ -121,21 +156,17 @@ def _read(
             f"No member has a reliable SED fit with {' and '.join(names)}. "
             "Each model has its own quantities, and a fit that used X-rays has no log_l_x or alpha_ox."
         )
-    if len(groups) > MAX_POPULATIONS:
-        raise AgndbError(f"The members make {len(groups):,} populations; the limit is {MAX_POPULATIONS}.")
     return groups, draws
 
 
 def _fit(
-    group: dict[str, Any], model: RunModel, draws: pl.DataFrame, names: list[str], seed: int
+    population: str, quantities: Sequence[Quantity], nuisances: Sequence[Nuisance], seed: int
 ) -> tuple[dict[str, Any], pl.DataFrame]:
-    count = len(group["job_ids"])
-    summary: dict[str, Any] = {"n": count, "simple_mean": draws[names[0]].mean(), "status": "too_few_sources"}
+    y, *x = quantities
+    summary: dict[str, Any] = {"n": len(y.draws), "simple_mean": y.draws.mean(), "status": "too_few_sources"}
     drawn = np.empty((0, len(HYPERPARAMETERS)))
-    if count >= MIN_SOURCES:
-        columns = {each.name: each.to_numpy().reshape(count, -1).astype(float) for each in draws}
-        (y, *x), nuisances = as_fitted(model, names, columns)
-        entropy = hashlib.sha256(f"{seed}/{group['population']}".encode()).digest()
+    if len(y.draws) >= MIN_SOURCES:
+        entropy = hashlib.sha256(f"{seed}/{population}".encode()).digest()
         fit = fit_population(
             y, x[0] if x else None, np.random.default_rng(int.from_bytes(entropy)), nuisances
         )

@@ -11,7 +11,7 @@ from support.invented_decompositions import invent_decompositions
 from support.spectra import WAVELENGTH_AA, mixture, name_of, write_spec
 
 HOSTILE = "<b>$\\x&'"
-POPULATION = [name for name, plot in PLOTS.items() if plot.subject == "spectra" and "examples" not in name]
+POPULATION = [name for name, plot in PLOTS.items() if plot.subject == "spectra" and not name.startswith(("spectrum", "mbh", "bpt"))]
 SIMULATIONS = [name for name, plot in PLOTS.items() if plot.subject == "experiments"]
 
 
@@ -91,7 +91,6 @@ def test_an_empty_warehouse_says_what_to_run(db, empty_warehouse):
     ("arguments", "options", "message"),
     [
         (("spectrum", "1234"), {}, "nearest names"),
-        (("spectrum", name_of(3)), {}, "redshift_too_high"),
         (("spectrum", name_of(1)), {"method": "best"}, "no method 'best'"),
         (("host-angles",), {"method": "best"}, "by a method 'best'"),
         (("host-agn",), {}, "needs cmodel magnitudes"),

@@ -22,7 +22,15 @@ _STORED_TOGETHER = f"""
 """
 _FITS = "from decompositions where spectrum_id in (select unnest(?::varchar[])) order by spectrum_id, method"
 
-__all__ = ["Fit", "components_of", "read_components", "read_fits", "read_spectrum", "rebuild_components"]
+__all__ = [
+    "Fit",
+    "chosen_fit",
+    "components_of",
+    "read_components",
+    "read_fits",
+    "read_spectrum",
+    "rebuild_components",
+]
 
 
 def read_spectrum(warehouse: Warehouse, spectrum_id: str) -> pl.DataFrame:
@@ -36,15 +44,21 @@ def rebuild_components(warehouse: Warehouse, spectrum_id: str, method: str | Non
         return components_of(connection, spectrum_id, method)[1]
 
 
-def components_of(connection: Connection, spectrum_id: str, method: str | None) -> tuple[Fit, pl.DataFrame]:
+def chosen_fit(connection: Connection, spectrum_id: str, method: str | None) -> Fit:
     """Without a method, the robust fit if there is one, and otherwise the paper's."""
     require_spectra(connection, [spectrum_id])
     if not (fits := [fit for fit in read_fits(connection, [spectrum_id]) if method in (fit["method"], None)]):
         raise AgndbError(f"There is no method {method!r}.")
-    fits.sort(key=lambda fit: (fit["status"] == "not_fitted", fit["method"] == "paper"))
-    for found in read_components(connection, fits):
+    return min(
+        fits, key=lambda fit: (fit["chi2"] is None, fit["status"] == "not_fitted", fit["method"] == "paper")
+    )
+
+
+def components_of(connection: Connection, spectrum_id: str, method: str | None) -> tuple[Fit, pl.DataFrame]:
+    fit = chosen_fit(connection, spectrum_id, method)
+    for found in read_components(connection, [fit]):
         return found
-    status = fits[0]["status"]
+    status = fit["status"]
     remedy = " Run 'agndb fit spectra'." if status in ("not_fitted", "stale") else ""
     raise AgndbError(f"{spectrum_id} has no components, for its status is {status}.{remedy}")
 
@@ -58,7 +72,7 @@ def read_components(
 ) -> Iterator[tuple[Fit, pl.DataFrame]]:
     """Each of the fits that has coefficients, with its components.
 
-    `with_unfitted` adds the others, which must have a redshift, with null components.
+    `with_unfitted` adds the others, with null components. Without a redshift, `rest_aa` is as observed.
     """
     models = read_models(connection, fits)
     pixels: dict[tuple[Any, ...], pl.DataFrame] = {}
@@ -71,7 +85,7 @@ def read_components(
 
 
 def _components(fit: Fit, pixels: pl.DataFrame, model: StoredModel | None) -> pl.DataFrame:
-    z, ebv = fit["z"], fit["mw_ebv"] or 0.0
+    z, ebv = fit["z"] or 0.0, fit["mw_ebv"] or 0.0
     wavelength_aa, flux, ivar = (column.to_numpy().astype(float) for column in pixels)
     rest_aa, dereddening = wavelength_aa / (1 + z), 10 ** (0.4 * extinction_mag(wavelength_aa, ebv))
     unknown = np.full_like(rest_aa, np.nan)

@@ -7,6 +7,7 @@ with from_coefficients as (
         degrees(atan(sum(coefficient) filter (mode = 2) / nullif(sum(coefficient) filter (mode = 1), 0))) as phi,
         degrees(acos(sum(coefficient) filter (mode = 3) / nullif(sqrt(sum(coefficient ** 2)), 0))) as theta
     from fit_coefficients
+    semi join (select fit_key from decomposition_fits where status = 'unphysical_agn') using (fit_key)
     where component = 'host'
     group by fit_key
 )
@@ -20,4 +21,4 @@ select
     settings_run_id
 from spectrum_population
 left join from_coefficients using (fit_key)
-where has_host or (passes_snr and not is_agn and status in ('ok', 'unphysical_agn'));
+where has_host or (passes_snr and is_inactive and status in ('ok', 'unphysical_agn'));
