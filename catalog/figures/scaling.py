@@ -11,11 +11,12 @@ from matplotlib.figure import Figure
 
 from agndb.figures import NothingToPlot, Request
 from agndb.figures.palette import BLUE, GREEN, INK, ORANGE, PURPLE, RED
-from agndb.figures.scatter import MAX_ERROR_BARS, dots
+from agndb.figures.scatter import dots
 from agndb.figures.style import new_figure
 
 _APERTURES = {"total": ("Whole galaxy", BLUE, "o"), "spectrum": ("Within the spectrum", RED, "s")}
-_MODEL_COLOURS = (ORANGE, GREEN, PURPLE)
+_MOST_ERROR_BARS = 300
+_MODEL_COLOURS = (GREEN, PURPLE, ORANGE)
 _MODELS = """
     select population, pivot_value, list(mean) as means, list(slope) as slopes
     from population_fits join population_samples using (run_id, population, quantity, against)
@@ -61,7 +62,7 @@ def _read(connection: Connection, request: Request, x: str) -> pl.DataFrame:
 
 
 def _points(axes: Axes, hosts: pl.DataFrame, x: str, label: str, colour: str, marker: str) -> None:
-    if 0 < len(hosts) <= MAX_ERROR_BARS:
+    if 0 < len(hosts) <= _MOST_ERROR_BARS:
         values = hosts.select(x, "log_mass_bh", "log_mass_bh_err", f"{x}_err").to_numpy().T
         axes.errorbar(*values, fmt="none", ecolor=colour, elinewidth=0.4, alpha=0.4)
     dots(axes, hosts, x, "log_mass_bh", label=label, marker=marker, color=colour)
@@ -77,10 +78,11 @@ def _with_lines(
     line = published.log_mass_at_pivot + published.slope * (along - published.pivot)
     axes.plot(along, line, "--", color=INK, lw=0.8, label=published.label)
     models = connection.execute(_MODELS, [x]).fetchall() if method == "robust" else []
-    for (population, pivot, means, slopes), colour in zip(models, _MODEL_COLOURS, strict=False):
+    for (population, pivot, means, slopes), spare in zip(models, _MODEL_COLOURS, strict=False):
         low, middle, high = np.percentile(means + np.outer(along - pivot, slopes), [16, 50, 84], axis=1)
-        axes.fill_between(along, low, high, color=colour, alpha=0.25, lw=0)
-        axes.plot(along, middle, color=colour, label=f"Fit to {population}, with 68%")
+        name, colour, _ = _APERTURES.get(population, (population, spare, ""))
+        axes.fill_between(along, low, high, color=colour, alpha=0.18, lw=0)
+        axes.plot(along, middle, color=colour, label=f"Fit: {name}")
     for text in figure.legend(loc="outside lower center", ncols=2).get_texts():
         text.set_parse_math(False)
     figure.suptitle(f"Method: {method}", size="medium")

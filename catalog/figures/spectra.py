@@ -33,7 +33,10 @@ def spectrum(connection: Connection, request: Request) -> Figure:
     if not np.isfinite(flux).any():
         raise NothingToPlot(f"{fit['spectrum_id']} has no good pixel.")
     (bottom, top), is_fitted = _continuum_range(curves), np.isfinite(curves["model"]).any()
-    lowest, highest, has_peaks = np.nanmin(flux), np.nanmax(flux), np.nanmax(flux) > 1.15 * top
+    # A spike within its own error, as on a sky line, is drawn but does not set the scale.
+    sure = flux[np.abs(flux) > 4 * pixels["flux_err"].to_numpy()]
+    lowest, highest = min(np.nanpercentile(flux, 1), sure.min(initial=0)), sure.max(initial=0)
+    has_peaks = highest > 1.15 * top
     heights = {"peaks": 1.2 * has_peaks, "main": 4, "residual": float(is_fitted)}
     heights = {name: height for name, height in heights.items() if height}
     figure = new_figure(PAGE_INCHES, 1 + 0.56 * sum(heights.values()))

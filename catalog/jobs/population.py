@@ -1,7 +1,6 @@
 """`fit population`: hierarchical models from the stored draws."""
 
 import hashlib
-import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,16 +10,15 @@ import polars as pl
 from duckdb import DuckDBPyConnection as Connection
 from threadpoolctl import threadpool_limits
 
-from agndb.jobs.interim_priors import NUISANCES, as_fitted
-from agndb.jobs.sed.panchromatic_rows import DRAWN
-from agndb.results.sed_models import RunModel, run_models
 from agndb import sql
 from agndb.errors import AgndbError
-from agndb.fitting.cosmology import Cosmology
 from agndb.fitting.sampling.hierarchy import STORED_DRAWS, Nuisance, Quantity, fit_population
 from agndb.fitting.sed.marshall.parameters import PARAMETERS
 from agndb.jobs import scaling
+from agndb.jobs.interim_priors import NUISANCES, as_fitted
+from agndb.jobs.sed.panchromatic_rows import DRAWN
 from agndb.progress import progress_bar
+from agndb.results.sed_models import run_models
 from agndb.warehouse import Warehouse
 from agndb.warehouse.runs import finish_run, start_run
 from agndb.warehouse.writes import append
@@ -89,7 +87,9 @@ def _checked_names(quantity: str, against: str | None) -> list[str]:
         if name not in (known := (*QUANTITIES, *scaling.QUANTITIES)):
             raise AgndbError(f"There is no quantity {name!r}. Choose from {', '.join(known)}.")
     if len({name in scaling.QUANTITIES for name in names}) > 1:
-        raise AgndbError(f"{', '.join(scaling.QUANTITIES)} come from spectra, and can be related only to each other.")
+        raise AgndbError(
+            f"{', '.join(scaling.QUANTITIES)} come from spectra, and can be related only to each other."
+        )
     if quantity == against or ({*names} <= {*_OF_L3000, "alpha_ox"} and against):
         raise AgndbError(
             f"{quantity} and {against} are functions of one parameter. Relate two different ones."
@@ -101,7 +101,9 @@ def _of_spectra(
     connection: Connection, names: list[str], catalog: str | None, members: str | None
 ) -> tuple[list[Group], Callable[[Group], Members]]:
     if catalog is not None:
-        raise AgndbError(f"{names[0]} comes from spectra, which have no catalogue. Choose them with --members.")
+        raise AgndbError(
+            f"{names[0]} comes from spectra, which have no catalogue. Choose them with --members."
+        )
     groups = scaling.read_groups(connection, names, members)
     hosts = {group["population"]: group.pop("hosts") for group in groups}
     count = np.clip(DRAWS_IN_ALL // sum(map(len, hosts.values())), LEAST_DRAWS_EACH, MOST_GAUSSIAN_DRAWS)

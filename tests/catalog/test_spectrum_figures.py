@@ -11,7 +11,11 @@ from support.invented_decompositions import invent_decompositions
 from support.spectra import WAVELENGTH_AA, mixture, name_of, write_spec
 
 HOSTILE = "<b>$\\x&'"
-POPULATION = [name for name, plot in PLOTS.items() if plot.subject == "spectra" and not name.startswith(("spectrum", "mbh", "bpt"))]
+POPULATION = [
+    name
+    for name, plot in PLOTS.items()
+    if plot.subject == "spectra" and not name.startswith(("spectrum", "mbh", "bpt"))
+]
 SIMULATIONS = [name for name, plot in PLOTS.items() if plot.subject == "experiments"]
 
 

@@ -4,7 +4,9 @@ with corrected as (
     select
         decompositions.*,
         luminosity_status,
-        case when fiber_log_mass_host is not null then -0.4 * delta_r_host end as aperture_dex,
+        -- A host cannot lose less light than a point does. If it seems to by far, the AGN has varied, and the image is no use.
+        case when fiber_log_mass_host is not null and delta_r_host < delta_r_agn + 0.25 then -0.4 * least(delta_r_host, delta_r_agn) end
+            as aperture_dex,
         -- Colours change across a galaxy, and the AGN varies by some 0.15 mag between the image and the spectrum.
         sqrt(0.05 ** 2 + coalesce(0.06 * 10 ** (0.4 * (abs_r_host - abs_r_agn)), 0) ** 2) as aperture_err_dex,
         -- A galaxy's own motion, some 300 km/s, blurs its distance.
