@@ -1,7 +1,16 @@
 -- One row per spectrum and method: what its quantities are measured on, and whether they have been.
 create or replace view measurement_inputs as
 with recipes as (
-    select distinct subject as method, settings_hash as recipe from current_runs where command = 'measure'
+    select
+        subject as method,
+        max(settings_hash) filter (command = 'measure') as recipe,
+        -- That of the method's set, since a spectrum that cannot be decomposed may belong to no run.
+        max(hubble_km_s_mpc) as hubble_km_s_mpc,
+        max(omega_matter) as omega_matter
+    from current_runs
+    left join run_cosmologies using (run_id)
+    where command in ('fit spectra', 'measure')
+    group by subject
 ),
 
 given as (
@@ -37,7 +46,6 @@ given as (
         start_aa,
         stop_aa
     from decompositions
-    left join run_cosmologies using (run_id)
     join spectra using (spectrum_id)
     left join recipes using (method)
 )
