@@ -4,7 +4,7 @@ import polars as pl
 
 from agndb import sql
 from agndb.errors import AgndbError
-from agndb.warehouse import Warehouse, catalogs, outbox
+from agndb.warehouse import Warehouse, catalogs, extras, outbox
 from agndb.warehouse.results import SED
 from agndb.warehouse.runs import finish_run, start_run
 
@@ -13,7 +13,9 @@ def remove_catalog(warehouse: Warehouse, name: str, *, force: bool) -> pl.DataFr
     """Returns what depended on it. Without `force`, a catalogue on which anything depends is refused."""
     outbox.take_in(warehouse)
     with warehouse.writing(create=False) as connection:
-        dependents = connection.sql(sql.step("runs/dependents"), params={"name": name}).pl()
+        own_columns = list(extras.set_aside(connection, name)) if name in catalogs.sizes(connection) else []
+        given = {"name": name, "own_columns": own_columns}
+        dependents = connection.sql(sql.step("runs/dependents"), params=given).pl()
         if "deleted" not in dependents["outcome"]:  # Or it is a sample that has gone and left its fits.
             catalogs.require(connection, name)
         if len(dependents) and not force:

@@ -1,12 +1,15 @@
 """The arguments with which a command would repeat a recorded run's settings."""
 
+import dataclasses
 import json
+from pathlib import Path
 from typing import Any
 
 from duckdb import DuckDBPyConnection as Connection
 
+from agndb.errors import AgndbError
 from agndb.fitting.cosmology import DEFAULT_COSMOLOGY, Cosmology
-from agndb.fitting.sed.config import MARSHALL, MODELS
+from agndb.fitting.sed.config import MARSHALL, MODELS, choose_settings
 from agndb.fitting.templates.sets import BUILTIN, PAPER
 
 _OPTIONS = {
@@ -53,13 +56,38 @@ def cosmology_options(used: dict[str, Any]) -> list[str]:
 def sed_options(used: dict[str, Any], template_set: str) -> list[str]:
     """The options of `fit sed` that give a run's recorded settings."""
     model = used.get("model", MARSHALL)  # Runs of format 1 name none.
-    implied = MODELS[model].from_options(used["preset"])
     options = ["--model", model] * (model == MARSHALL and used["preset"] != "paper")
-    for name_in_run, option in _OPTIONS.items():
-        is_overridable = used["config"] and name_in_run == "variability_mag"
-        if is_overridable or used.get(name_in_run) != getattr(implied, name_in_run, None):
-            options += [option, str(used[name_in_run])]
+    for name, value in _given(used).items():
+        options += [_OPTIONS[name], str(value)]
     options += [f"--{name}" for name in ("joint", "xrays") if used.get(name)]
     return options + ["--templates", template_set] * (
         template_set != (PAPER if model == MARSHALL else BUILTIN)
     )
+
+
+def can_repeat_sed(connection: Connection, run_id: int) -> bool:
+    """Its options give other settings if its file has changed since, or it was given a dict in Python."""
+    [(record,)] = connection.execute(
+        "select settings::varchar from runs where run_id = ?", [run_id]
+    ).fetchall()
+    used = json.loads(record)
+    options = _given(used) | {name: used.get(name) for name in ("joint", "xrays")}
+    preset, config = options.pop("preset", None), options.pop("config", None)
+    try:
+        settings, _ = choose_settings(
+            used.get("model", MARSHALL), preset, config and Path(config), None, options
+        )
+    except AgndbError:
+        return False
+    repeated = json.loads(json.dumps(dataclasses.asdict(settings), default=str))
+    return all(used.get(name, value) == value for name, value in repeated.items())
+
+
+def _given(used: dict[str, Any]) -> dict[str, Any]:
+    """The settings that need an option, because the model and the preset do not imply them."""
+    implied = MODELS[used.get("model", MARSHALL)].from_options(used["preset"])
+    return {
+        name: used[name]
+        for name in _OPTIONS
+        if used.get(name) != getattr(implied, name, None) or (used["config"] and name == "variability_mag")
+    }

@@ -15,9 +15,7 @@ from polars.testing import assert_frame_equal
 
 import agndb
 from agndb import AgndbError
-from agndb.fitting.cosmology import Cosmology
 from agndb.jobs.quantities import measure
-from agndb.jobs.spectra import methods
 
 from support.processes import ended, run, running, wait_for
 from support.spectra import WAVELENGTH_AA, name_of, write_spec
@@ -114,6 +112,18 @@ def test_other_settings_take_over_only_when_they_have_finished_every_source(fitt
     assert_shows(agndb.open(fitted.path, results=SED_RUN), original)
 
 
+def test_status_never_advises_a_command_that_would_replace_the_shown_results(fitted, tmp_path):
+    def advice():
+        return fitted.status().filter(stage="SED fit", state="not_fitted")["next_command"].item()
+
+    (config := tmp_path / "odd.toml").write_text("[priors]\nlog_mass = [7, 9]\n")
+    fitted.fit_sed("toy", sources="s0", config=config, **QUICK)
+    fitted.show_results(NEXT_RUN)
+    assert "odd.toml" in advice()
+    config.write_text("[priors]\nlog_mass = [7, 10]\n")
+    assert advice() is None
+
+
 def test_pruning_everything_spares_a_run_that_may_go_on(fitted):
     fitted.fit_sed("toy", seed=2, sources="s0", **QUICK)
     fitted.sql(f"update runs set status = 'running' where run_id = {NEXT_RUN}")
@@ -144,10 +154,8 @@ def test_any_sequence_of_commands_shows_what_a_plain_account_of_them_says(fitted
         }
 
 
-def test_a_named_decomposition_is_measured_apart_and_survives_pruning(fitted, original, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(methods, "Cosmology", lambda: Cosmology(50.0, 0.3))
-        fitted.fit_spectra("paper", templates="builtin", spectra=name_of(1), name="far")
+def test_a_named_decomposition_is_measured_apart_and_survives_pruning(fitted, original):
+    fitted.fit_spectra("paper", templates="builtin", spectra=name_of(1), cosmology=(50, 0.3), name="far")
     far = agndb.open(fitted.path, results="far", progress=False)
     far.measure("paper")
     assert fitted.prune_runs("all").is_empty()
@@ -207,14 +215,14 @@ def test_removing_a_catalogue_says_what_goes_and_leaves_the_others_whole(fitted,
         fitted.ingest_table(photometry().with_columns(note=1), name, unit="uJy", dereddened=True)
     fitted.match("other", "toy", 1.0)
     fitted.fit_sed("other", sources="s0", name="kept", **QUICK)
-    fitted.sql("create view mine as from extra_other")
+    fitted.sql("alter table extra_other add column grade text; create view mine as from extra_other")
     assert fitted.remove("alone").is_empty()
 
     refusal = cli("remove", "other")
     assert refusal.returncode == 1
-    for dependent in "named kept", "match of other to toy", "your view mine":
+    for dependent in "named kept", "match of other to toy", "your column grade", "your view mine":
         assert dependent in refusal.stderr
-    assert len(fitted.remove("other", force=True)) == 3
+    assert len(fitted.remove("other", force=True)) == 4
     assert_shows(fitted, original)
     for table in "sources", "photometry", "matches", "sed_job_draws":
         assert fitted.sql(f"from {table}").height == original.sql(f"from {table}").height

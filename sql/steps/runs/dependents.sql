@@ -26,7 +26,9 @@ dependents as (
     from sample_fits
     where n > 0 and $name in (select catalog from sample_inputs)
     union all
-    select 6, 'your view ' || view_name, 'left without its table'
+    select 6, 'your column ' || unnest($own_columns::varchar[]), 'deleted'
+    union all
+    select 7, 'your view ' || view_name, 'left without its table'
     from duckdb_views()
     where not internal and regexp_matches(sql, '\b' || regexp_escape('extra_' || replace($name, '"', '""')) || '(\W|$)', 'i')
 )
