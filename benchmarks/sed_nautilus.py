@@ -45,6 +45,20 @@ CHOSEN = """
 """
 
 
+def enclosing_ellipsoid(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Nearly the smallest. nautilus's own search takes most of its time in thirty dimensions.
+
+    Its bounds decide only how efficient it is, and not what it converges to.
+    """
+    lifted, weights = np.c_[points, np.ones(len(points))], np.full(len(points), 1 / len(points))
+    for _ in range(8):
+        weights *= np.sum(lifted @ np.linalg.inv(lifted.T * weights @ lifted) * lifted, axis=1) / lifted.shape[1]
+    offsets = points - weights @ points / weights.sum()
+    spread = offsets.T * weights @ offsets
+    spread *= np.sum(offsets @ np.linalg.inv(spread) * offsets, axis=1).max()
+    return points[0] - offsets[0], np.linalg.inv(spread), spread
+
+
 def reference(db: agndb.Database, catalog: str, source_id: str, n_live: int) -> dict[str, object]:
     fitter, source = fitter_and_source(db, catalog, source_id)
     posterior, started = fitter.posterior(source), time.process_time()
@@ -57,10 +71,14 @@ def reference(db: agndb.Database, catalog: str, source_id: str, n_live: int) -> 
         n_live=n_live,
         n_networks=1,
         n_batch=1024,
+        n_update=2 * n_live,
+        enlarge_per_dim=1.02,
+        n_points_min=n_live,  # Splitting a bound is slow, and gains little here.
+        neural_network_kwargs={"hidden_layer_sizes": (48, 16), "max_iter": 60},
         vectorized=True,
         seed=0,
     )
-    sampler.run(n_eff=4000, discard_exploration=True, n_like_max=3e6)
+    sampler.run(n_eff=1500, f_live=0.05, discard_exploration=True, n_like_max=3e6)
     latents, log_weights, _ = sampler.posterior()
     kept = latents[resample(np.exp(log_weights), 5000, np.random.default_rng(0))]
     point = posterior.completed(from_normals(parameters, kept.T, z))
@@ -98,6 +116,7 @@ def main() -> None:
     parser.add_argument("--live", type=int, default=1500)
     parser.add_argument("--part", type=int, nargs=2, default=(0, 1), help="Do every Nth source: FIRST N.")
     options = parser.parse_args()
+    nautilus.bounds.basic.minimum_volume_enclosing_ellipsoid = enclosing_ellipsoid
     db = agndb.open(options.warehouse)
     options.results.touch()
 

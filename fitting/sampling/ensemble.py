@@ -39,7 +39,8 @@ def sample(
     chains = run.chains[len(run.chains) // 4 :]
     points = ndtri(chains.reshape(-1, tape.n_inputs)).T
     outputs, (n_steps, n_walkers, _) = evaluate(tape, points), chains.shape
-    independent = n_steps / autocorrelation_steps(outputs[1:].T.reshape(n_steps, n_walkers, -1)).max()
+    with np.errstate(invalid="ignore"):  # A walker's output may never change.
+        independent = n_steps / autocorrelation_steps(outputs[1:].T.reshape(n_steps, n_walkers, -1)).max()
     draws = Draws(
         points.astype(np.float32),
         outputs.astype(np.float32),

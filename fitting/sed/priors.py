@@ -51,11 +51,11 @@ class Prior:
         else:
             weights, means, deviations = np.array(self.rows).T[..., None]
             values = np.unique(means + deviations * np.linspace(-6, 6, _TABLE_POINTS))
-            density = np.sum(
-                weights / deviations * np.exp(-0.5 * ((values - means) / deviations) ** 2), axis=0
-            )
+            ends = np.log10(np.maximum(limits, 1e-300)) if self.kind == "log_normal" else np.array(limits)
+            values = np.unique(values.clip(*ends))
+            density = np.sum(weights / deviations * np.exp(-0.5 * ((values - means) / deviations) ** 2), axis=0)
             if self.kind == "log_normal":
-                values, density = 10**values, density / 10**values
+                values, density = (10**values).clip(*limits), density / 10**values
         inside = (values >= limits[0]) & (values <= limits[1])
         return values[inside], density[inside]
 
@@ -103,7 +103,7 @@ class Parameter:
         low, high = self.limits
         values, density = prior.tabulated(self.limits)
         is_inside = prior.kind != "table" or low <= prior.rows[0][0] < prior.rows[-1][0] <= high
-        if not (is_inside and len(values) > _TABLE_POINTS / 4 and density.any()):
+        if not (is_inside and len(values) > _TABLE_POINTS / 10 and density.any()):
             raise AgndbError(f"The prior on {self.name} must lie between {low:g} and {high:g}.")
         return dataclasses.replace(self, prior=prior, trend=None)
 

@@ -83,5 +83,6 @@ def _band(name: str, measured: XrayFlux) -> ObservedBand:
     to_ujy = UJY_PER_CGS / (HZ_PER_KEV * (high_kev - low_kev))
     error = measured.error or ASSUMED_ERROR * measured.flux
     wavelength_aa = SPEED_OF_LIGHT_AA_S / (HZ_PER_KEV * math.sqrt(low_kev * high_kev))
-    usage = "upper_limit" if measured.is_limit else "flux"
+    # Compared in its logarithm, a detection cannot be written off as three sigmas above nothing.
+    usage = "upper_limit" if measured.is_limit else "magnitude" if measured.flux > 2 * error else "flux"
     return ObservedBand(name, usage, wavelength_aa, measured.flux * to_ujy, error * to_ujy)

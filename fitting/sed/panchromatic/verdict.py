@@ -14,7 +14,7 @@ SEEN_SIGMAS, SEEN_PERCENTILE = 2.0, 16
 POOR_P_VALUE = 0.005
 DISCREPANT_SIGMAS = 5.0
 RELIABLE_BANDS = 6
-HEAVIEST_LOG_MASS = 12.3
+PLAUSIBLE_LOG_MASSES = (4.5, 12.3)
 PRIOR_WIDTH_SHARE = 0.7
 HIDING_EBV = 1.0
 UNCERTAIN_DISTANCE_DEX = 0.05
@@ -57,8 +57,8 @@ def flags_of(
         "not_converged": not summary["converged"],
         "poor_fit": summary["p_value"] < POOR_P_VALUE,
         "few_bands": summary["n_bands"] < RELIABLE_BANDS,
-        "implausible_mass": summary["host_is_seen"]
-        and np.percentile(draws["log_mass"], 16) > HEAVIEST_LOG_MASS,
+        "implausible_mass": np.percentile(draws["log_mass"], 95) < PLAUSIBLE_LOG_MASSES[0]
+        or np.percentile(draws["log_mass"], 16) > PLAUSIBLE_LOG_MASSES[1],
         "several_modes": any(
             is_reported
             and has_several_modes(np.log1p(draws[name]) if name == "z" else draws[name], MODE_SMOOTHING[name])

@@ -9,7 +9,7 @@ from (
     ('not_converged', true, 'The sampler stopped with too few effective draws.'),
     ('poor_fit', true, 'The model does not explain the photometry.'),
     ('few_bands', true, 'Too few bands carry information: under six, or under eight for the model of Marshall et al.'),
-    ('implausible_mass', true, 'The host is heavier than any known galaxy. Check the redshift and the units.'),
+    ('implausible_mass', true, 'The host is heavier or lighter than any known galaxy. Check the redshift and the units.'),
     ('several_modes', true, 'The mass, the AGN''s luminosity or the redshift has separate solutions. Use the draws.'),
     ('discrepant_band', false, 'One band misses the model by over five sigma, and counts for little in the fit.'),
     ('agn_mostly_prior', false, 'The data say little about the AGN, so its probability and limit lean on the prior.'),
