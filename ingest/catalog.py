@@ -130,7 +130,7 @@ class Catalog:
         sources = self._sources(rows, {**self.recognised.quantities, "id": ROW_NUMBER}, 1)
         photometry = [reader.rows(rows, sources) for reader in self.readers]
         z = sources.get_column("z", default=pl.repeat(None, rows.height, eager=True))
-        return doubt_about(self.readers, colours_of(self.readers, photometry, z), self.table.origin)
+        return doubt_about(self.readers, colours_of(self.readers, photometry, z), self.table)
 
     def _with_every_question(self, questions: list[Question], *, can_judge: bool) -> OpenQuestionsError:
         """So that the user is asked everything at once. A guess that leads to a refusal is only a guess."""

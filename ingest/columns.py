@@ -79,7 +79,7 @@ def recognise(table: Table, mapping: TableMapping, *, by_convention: bool = True
         for quantity, name in mapping.columns.items()
         if name
     }
-    has_positions = any(_LIKE_A_POSITION.search(name) for name in table.columns)
+    has_positions = bool(_like_positions(table.columns))
     # The programs take only fluxes.
     has_magnitudes = any(
         loose(unit).endswith(("mag", "ab", "vega")) for unit in (mapping.unit or "", *table.units.values())
@@ -179,21 +179,29 @@ def _find_redshift(table: Table, found: Recognised, columns: list[str]) -> str |
     return z
 
 
+def _like_positions(columns: Sequence[str]) -> list[str]:
+    """Those with a word such as `ra`, and pairs such as `RAcen` and `DEcen`, or `objra` and `objdec`."""
+    names = set(map(loose, columns))
+    paired = set()
+    for name in names:
+        twins = {re.sub("^ra|ra$", dec, name, count=1) for dec in ("de", "dec")} - {name}
+        paired |= {name, *twins} if twins & names else set()
+    return [name for name in columns if _LIKE_A_POSITION.search(name) or loose(name) in paired]
+
+
 def _ask_about_position(table: Table, mapping: TableMapping, found: Recognised, columns: list[str]) -> None:
     """A table may have no positions, but not half of one, nor one that was overlooked."""
     absent = [axis for axis in ("ra", "dec") if axis not in found.quantities]
     if not absent or "" in (mapping.columns.get("ra"), mapping.columns.get("dec")):
         return
-    similar = [
-        name for name in columns if _LIKE_A_POSITION.search(name) and name not in found.quantities.values()
-    ]
+    similar = [name for name in _like_positions(columns) if name not in found.quantities.values()]
     if len(absent) == 2 and len(similar) < 2:
         return
     guesses = {
         axis: name
         for axis in absent
         for name in reversed(similar)
-        if axis in re.findall("ra|dec", name.lower())[-1:]
+        if axis in re.findall("ra|dec", re.sub("^de(?!c)", "dec", name.lower()))[-1:]
     }
     found.quantities.update(guesses)
     options = " ".join(f"--column {axis}=COLUMN" for axis in absent)

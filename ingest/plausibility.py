@@ -1,5 +1,6 @@
 """Catching a unit or magnitude system that was taken wrongly, by the values and by the colours."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from agndb.ingest.bands import known_band, published_vega_offset_mag
 from agndb.ingest.colours import Colours
 from agndb.ingest.photometry import FLUX_ERROR_PER_MAG, BandReader, Reading
 from agndb.ingest.questions import Question, few
+from agndb.ingest.tables import Table
 from agndb.ingest.tables.cells import CellError
 from agndb.ingest.units import AB_ZERO_POINT_UJY, BandUnit
 from agndb.ingest.values import share
@@ -81,16 +83,16 @@ def colours_of(readers: Sequence[BandReader], rows: Sequence[pl.DataFrame], z: p
     )
 
 
-def doubt_about(readers: Sequence[BandReader], colours: Colours, origin: str) -> Doubt | None:
+def doubt_about(readers: Sequence[BandReader], colours: Colours, table: Table) -> Doubt | None:
     """What the colours have to say against the units that were only assumed."""
     return (
-        _doubt_about_systems(readers, colours, origin)
-        or _doubt_about_flux_units(readers, colours, origin)
-        or _doubt_about_any_unit(readers, colours, origin)
+        _doubt_about_systems(readers, colours, table)
+        or _doubt_about_flux_units(readers, colours, table.origin)
+        or _doubt_about_any_unit(readers, colours, table.origin)
     )
 
 
-def _doubt_about_systems(readers: Sequence[BandReader], colours: Colours, origin: str) -> Doubt | None:
+def _doubt_about_systems(readers: Sequence[BandReader], colours: Colours, table: Table) -> Doubt | None:
     shifts = np.array([_shift_to_other_system(reader) for reader in readers])
     chosen, evidence = _best_shifted(readers, colours, [shifts])
     is_against_a_survey = all(
@@ -100,18 +102,26 @@ def _doubt_about_systems(readers: Sequence[BandReader], colours: Colours, origin
         reason = "The table's colours say that"
     else:
         # A name such as W1 or J_2mass is as often Vega as AB, so here the colours must speak for AB.
-        shifts *= [_is_system_open(reader) for reader in readers]
+        # So must they if the file speaks of Vega, and no band is taken so.
+        speaks_of_vega = re.search(r"(?i)\bvega", table.remarks) and not any(
+            each.ab_offset_mag > 0.1 for each in readers
+        )
+        shifts *= [
+            each.unit.reason == BY_DEFAULT and bool(speaks_of_vega or _is_nicknamed(each)) for each in readers
+        ]
         chosen, evidence = _best_shifted(readers, colours, [shifts])
         if not shifts.any() or evidence < -1:
             return None
         chosen = chosen if evidence > 0 else shifts
-        reason = "The table's colours cannot tell, but perhaps"
+        reason = (
+            f"{'The file speaks of Vega, and its' if speaks_of_vega else 'The'} colours cannot tell. Perhaps"
+        )
     units = {
         reader.band.name: BandUnit(reader.unit.unit.ujy, "Vega" if shift > 0 else "AB")
         for reader, shift in zip(readers, chosen, strict=True)
         if shift
     }
-    return _doubt(readers, units, origin, reason)
+    return _doubt(readers, units, table.origin, reason)
 
 
 def _doubt_about_flux_units(readers: Sequence[BandReader], colours: Colours, origin: str) -> Doubt | None:
@@ -185,10 +195,8 @@ def _rough_vega_offset_mag(wavelength_aa: float) -> float:
     )
 
 
-def _is_system_open(reader: BandReader) -> bool:
-    """Whether a band of a Vega survey went by another name than ours, with no word on its system."""
-    column = reader.columns.measurements[0].column
-    return reader.unit.reason == BY_DEFAULT and reader.columns.is_recognised and not is_our_name(column)
+def _is_nicknamed(reader: BandReader) -> bool:
+    return reader.columns.is_recognised and not is_our_name(reader.columns.measurements[0].column)
 
 
 def _survey_of(reader: BandReader) -> str:

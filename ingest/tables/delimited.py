@@ -49,7 +49,8 @@ def open_delimited(path: Path, head: bytes) -> Table:
     units = {name: unit for name, unit in zip(names, layout.units, strict=True) if unit}
     repeated = [name for name, count in Counter(layout.names).items() if name and count > 1]
     notes = [f"The column {name} is repeated. The second is now {name}_2." for name in repeated]
-    return Table(str(path), kept, read, units, is_text=True, notes=notes, left_out=left_out)
+    remarks = head[:offset].decode()
+    return Table(str(path), kept, read, units, is_text=True, notes=notes, remarks=remarks, left_out=left_out)
 
 
 def _blocks(

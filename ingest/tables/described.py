@@ -74,7 +74,11 @@ def table_of_votable(content: bytes, origin: str, *, may_overflow: bool = False)
     ]
     units = {name: str(field.unit) for name, field in zip(names, first.fields, strict=True) if field.unit}
     descriptions = {name: field.description or "" for name, field in zip(names, first.fields, strict=True)}
-    return replace(table_of_frame(pl.DataFrame(columns), origin, units), descriptions=descriptions)
+    return replace(
+        table_of_frame(pl.DataFrame(columns), origin, units),
+        descriptions=descriptions,
+        remarks=first.description or "",
+    )
 
 
 def table_of_astropy(table: Any, origin: str) -> Table:
@@ -87,7 +91,7 @@ def table_of_astropy(table: Any, origin: str) -> Table:
     units = {name: str(unit) for name in table.colnames if (unit := getattr(table[name], "unit", None))}
     descriptions = {name: column.info.description or "" for name, column in table.columns.items()}
     frame = pl.DataFrame([_series(name, column) for name, column in table.columns.items()])
-    return replace(table_of_frame(frame, origin, units), descriptions=descriptions)
+    return replace(table_of_frame(frame, origin, units), descriptions=descriptions, remarks=str(table.meta))
 
 
 def _series(name: str, column: Any) -> pl.Series:

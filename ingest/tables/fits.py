@@ -51,8 +51,11 @@ def open_fits(path: Path) -> Table:
         )
         for name, number in number_of.items()
     }
+    remarks = "\n".join(
+        str(card.get("value")) for card in header.records() if not re.match(r"T[A-Z]+\d+", card["name"] or "")
+    )
     units = {name: unit for name, unit in units.items() if unit}
-    return Table(str(path), names, read, units, is_text=is_text, descriptions=descriptions)
+    return Table(str(path), names, read, units, is_text=is_text, descriptions=descriptions, remarks=remarks)
 
 
 def _whole_batches(

@@ -36,6 +36,8 @@ class Table:
     """Whether the cells are as typed, without types of their own."""
     notes: Sequence[str] = ()
     descriptions: Mapping[str, str] = field(default_factory=dict)
+    remarks: str = ""
+    """What the file says of the whole table, in comments or keywords."""
     left_out: Counter[str] = field(default_factory=Counter)
     """How many rows of each kind the latest reading passed over."""
 

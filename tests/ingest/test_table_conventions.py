@@ -257,6 +257,11 @@ def test_a_nickname_with_nothing_to_check_it_by_is_asked_about():
         read({"W1": 14.0, "W1_err": 0.03})
 
 
+def test_a_file_that_speaks_of_vega_is_not_taken_as_ab_unchecked(db):
+    with pytest.raises(AgndbError, match="speaks of Vega"):
+        ingest_text(db, "# Magnitudes are Vega.\nid,vista_j,vista_j_err\na,17.5,0.1\n")
+
+
 def test_a_survey_in_millijansky_among_microjansky_is_refused():
     columns = {name: ujy(values) if name in QUASAR else values for name, values in quasar().items()}
     assert read(columns, unit="uJy").keys() == QUASAR.keys()
@@ -331,8 +336,9 @@ def test_positions_are_optional_but_not_overlooked(db):
     summary = ingest_text(db, "id,distance_mpc,pos_err [mas]\na,16.5,300\n")
     assert db.sql("select ra, z, distance_mpc, pos_err from sources").row(0) == (None, None, 16.5, 0.3)
     assert "1 without a position" in " ".join(summary.notes)
-    with pytest.raises(AgndbError, match=r"no column for ra or dec.*CTP_RA"):
-        ingest_text(db, "id,CTP_RA,CTP_DEC\na,1,2\n")
+    for names in ("CTP_RA,CTP_DEC", "RA1950,DE1950", "objra,objdec"):
+        with pytest.raises(AgndbError, match=f"no column for ra or dec.*{names[:5]}"):
+            ingest_text(db, f"id,{names}\na,1,2\n")
 
 
 def test_a_real_cigale_input(db):
