@@ -32,6 +32,7 @@ demo: install
 docs: install
 	$(BIN)/python tools/make_schema.py
 	$(BIN)/python tools/make_commands.py
+	$(BIN)/python tools/make_priors.py
 
 lint: install
 	$(BIN)/ruff check .

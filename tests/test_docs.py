@@ -56,7 +56,7 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in README] == []
 
 
-@pytest.mark.parametrize("name", ["schema", "commands"])
+@pytest.mark.parametrize("name", ["schema", "commands", "priors"])
 def test_a_generated_page_is_current(name):
     made = runpy.run_path(ROOT / "tools" / f"make_{name}.py")["page"]()
     assert made == (ROOT / "docs" / f"{name}.md").read_text("utf-8"), "Run: make docs"

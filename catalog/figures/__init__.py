@@ -45,6 +45,7 @@ PLOTS = {
     "sed-spectrum": Plot(
         "sed.sed_spectrum", "source", "The source's spectrum over its best fit, scaled in i."
     ),
+    "priors": Plot("priors.priors", "model", "The default SED model's priors, at two redshifts."),
     "line-templates": Plot(
         "line_templates.line_templates", "model", "The disc's lines for each emline_type."
     ),

@@ -35,8 +35,9 @@ class Prior:
 
     def __str__(self) -> str:
         if self.kind == "table":
-            shape = "Flat" if len({density for _, density in self.rows}) == 1 else "A table"
-            return f"{shape} from {self.rows[0][0]:g} to {self.rows[-1][0]:g}"
+            if len({density for _, density in self.rows}) == 1:
+                return f"Flat from {self.rows[0][0]:g} to {self.rows[-1][0]:g}"
+            return "Lines through " + ", ".join(f"({value:g}, {density:g})" for value, density in self.rows)
         terms = [
             f"{weight:g} " * (len(self.rows) > 1) + f"N({mean:g}, {sd:g})" for weight, mean, sd in self.rows
         ]
@@ -53,7 +54,9 @@ class Prior:
             values = np.unique(means + deviations * np.linspace(-6, 6, _TABLE_POINTS))
             ends = np.log10(np.maximum(limits, 1e-300)) if self.kind == "log_normal" else np.array(limits)
             values = np.unique(values.clip(*ends))
-            density = np.sum(weights / deviations * np.exp(-0.5 * ((values - means) / deviations) ** 2), axis=0)
+            density = np.sum(
+                weights / deviations * np.exp(-0.5 * ((values - means) / deviations) ** 2), axis=0
+            )
             if self.kind == "log_normal":
                 values, density = (10**values).clip(*limits), density / 10**values
         inside = (values >= limits[0]) & (values <= limits[1])
