@@ -1,5 +1,7 @@
 """A warehouse's source with the default fitter, for the benchmarks that call the model itself."""
 
+import functools
+
 import numpy as np
 
 import agndb
@@ -25,7 +27,11 @@ def fitter_and_source(
         each.to_numpy() for each in (rows["flux_ujy"], rows["flux_err_ujy"], rows["status"] == "upper_limit")
     )
     source = Source(source_id, rows["z"][0], list(filters), *arrays, distance_mpc=rows["distance_mpc"][0])
+    settings, model = _model(**options)
+    return PanchromaticFitter(model, filters, settings), source
+
+
+@functools.cache
+def _model(**options: object) -> tuple[PanchromaticSettings, PanchromaticModel]:
     settings = PanchromaticSettings(**options)
-    return PanchromaticFitter(
-        PanchromaticModel.of(PanchromaticTemplates.load(), settings), filters, settings
-    ), source
+    return settings, PanchromaticModel.of(PanchromaticTemplates.load(), settings)

@@ -52,7 +52,9 @@ def enclosing_ellipsoid(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.
     """
     lifted, weights = np.c_[points, np.ones(len(points))], np.full(len(points), 1 / len(points))
     for _ in range(8):
-        weights *= np.sum(lifted @ np.linalg.inv(lifted.T * weights @ lifted) * lifted, axis=1) / lifted.shape[1]
+        weights *= (
+            np.sum(lifted @ np.linalg.inv(lifted.T * weights @ lifted) * lifted, axis=1) / lifted.shape[1]
+        )
     offsets = points - weights @ points / weights.sum()
     spread = offsets.T * weights @ offsets
     spread *= np.sum(offsets @ np.linalg.inv(spread) * offsets, axis=1).max()

@@ -1,9 +1,9 @@
-"""The native SED engine against the emcee engine and Bagpipes, in CPU time; its start-up, scaling and memory.
+"""Both SED models against Bagpipes, in CPU time; and their start-up, scaling and memory.
 
     pip install -e '.[bench]'
     python benchmarks/sed_speed.py TABLE
 
-TABLE is a plain table with the paper's ten bands. This takes 10 to 25 minutes, mostly in the rivals.
+TABLE is a plain table in µJy, already dereddened. Most of the time goes to Bagpipes.
 """
 
 import argparse
@@ -21,11 +21,6 @@ import polars as pl
 
 import agndb
 
-COMPOSITE_FITS = """
-    select source_id, family, status, ess, ess / cpu_seconds as ess_per_second, log_evidence, log_mass_p50
-    from sed_fits where family in ('agn_galaxy', 'agn_galaxy_lines') order by all
-"""
-BAGPIPES_MOST_CPU_SECONDS = 450
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -72,16 +67,16 @@ def time_start(db: agndb.Database, source_id: str) -> None:
     print(f"One source: {fit:.2f} s; {fit / whole:.2f}x its libraries' import, {fit / top:.2f}x top levels")
 
 
-def time_sample(table: pl.DataFrame, size: int, folder: Path) -> float:
+def time_sample(table: pl.DataFrame, size: int, folder: Path, model: str) -> float:
     """CPU seconds a source on two cores. Rows are repeated under new ids."""
     costs = {}
     for cores in (1, 2):
-        db = agndb.open(folder / f"{cores}.duckdb", progress=False)
+        db = agndb.open(folder / f"{model}{cores}.duckdb", progress=False)
         rows = table.select(pl.all().gather([index % table.height for index in range(size)]))
-        db.ingest_table(rows.with_columns(id=pl.int_range(size)), "copies", dereddened=True)
-        costs[cores] = cost = cost_of(fit_command(db, "copies"), cores)
+        db.ingest_table(rows.with_columns(id=pl.int_range(size)), "copies", unit="uJy", dereddened=True)
+        costs[cores] = cost = cost_of(fit_command(db, "copies", "--model", model), cores)
         print(
-            f"{size} sources on {cores} cores: {cost.wall_seconds:.1f} s, "
+            f"{model}, {size} sources on {cores} cores: {cost.wall_seconds:.1f} s, "
             f"{cost.cpu_seconds / size:.4f} CPU s a source, largest process {cost.largest_process_mb:.0f} MB",
             flush=True,
         )
@@ -89,59 +84,44 @@ def time_sample(table: pl.DataFrame, size: int, folder: Path) -> float:
     return costs[2].cpu_seconds / size
 
 
-def compare_with_emcee(db: agndb.Database, source_ids: list[str]) -> None:
-    fits = {}
-    for engine in ("native", "emcee"):
-        db.fit_sed("real", sources=source_ids, engine=engine)
-        fits[engine] = db.sql(COMPOSITE_FITS).filter(pl.col("source_id").is_in(source_ids))
-        print(engine, fits[engine], sep="\n")
-    ratios = fits["native"]["ess_per_second"] / fits["emcee"]["ess_per_second"]
-    print(
-        f"Effective draws a CPU second over emcee's: median {ratios.median():.0f}x, least {ratios.min():.0f}x"
-    )
-
-
-def compare_with_bagpipes(db: agndb.Database, source_id: str, agn: str, our_cpu_seconds: float) -> None:
+def compare_with_bagpipes(
+    db: agndb.Database, source_id: str, most_cpu_seconds: int, our_cpu_seconds: float
+) -> None:
     script = Path(__file__).resolve().with_name("bagpipes_fit.py")
-    command = [sys.executable, script, db.path, source_id, agn, str(BAGPIPES_MOST_CPU_SECONDS)]
+    command = [sys.executable, script, db.path, source_id, str(most_cpu_seconds)]
     with tempfile.TemporaryDirectory() as folder:
         output = subprocess.check_output(command, cwd=folder, env=os.environ | ONE_THREAD, text=True)
     seconds = float(output.split()[-1])
-    stopped = "stopped unfinished at " if seconds >= BAGPIPES_MOST_CPU_SECONDS else ""
+    stopped = "stopped unfinished at " if seconds >= most_cpu_seconds else ""
     ratio = seconds / our_cpu_seconds
-    print(f"Bagpipes on {source_id}, AGN {agn}: {stopped}{seconds:.0f} CPU s, {ratio:.0f}x ours", flush=True)
+    print(f"Bagpipes on {source_id}: {stopped}{seconds:.0f} CPU s, {ratio:.0f}x ours", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("table", type=Path)
-    parser.add_argument("--size", type=int, default=711)
-    parser.add_argument("--emcee-sources", type=int, default=1)
-    parser.add_argument("--bagpipes-sources", type=int, default=3)
+    parser.add_argument("--size", type=int, default=450)
+    parser.add_argument("--bagpipes-sources", type=int, default=2)
+    parser.add_argument(
+        "--bagpipes-seconds", type=int, default=1800, help="Stop Bagpipes after this CPU time."
+    )
     options = parser.parse_args()
-    pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=200)
 
-    table = pl.read_csv(options.table, infer_schema_length=None).drop_nulls()
-    chosen = table.sample(max(options.emcee_sources, options.bagpipes_sources, 1), seed=0)
-    ids = chosen["id"].to_list()
+    table = pl.read_csv(options.table, infer_schema_length=None)
+    chosen = table.sample(max(options.bagpipes_sources, 1), seed=0)
     with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(2) as both_cores:
         folder = Path(name)
         db = agndb.open(folder / "real.duckdb", progress=False)
-        db.ingest_table(chosen, "real", dereddened=True)
-        db.fit_sed("real")  # Compiles the sampler, if that has not been done.
-        time_start(db, ids[0])
-        ours = time_sample(table, options.size, folder)
-
-        # The rivals too run with both cores busy.
-        rivals = [
-            both_cores.submit(compare_with_bagpipes, db, source_id, agn, ours)
-            for agn in ("whole", "without-lines")
-            for source_id in ids[: options.bagpipes_sources]
-        ]
-        if options.emcee_sources:
-            rivals.append(both_cores.submit(compare_with_emcee, db, ids[: options.emcee_sources]))
-        for rival in rivals:
-            rival.result()
+        db.ingest_table(chosen, "real", unit="uJy", dereddened=True)
+        for model in ("marshall", "panchromatic"):
+            db.fit_sed("real", model=model)  # Compiles the sampler, if that has not been done.
+            ours = time_sample(table, options.size, folder, model)
+        time_start(db, chosen["id"][0])
+        # Bagpipes too runs with both cores busy.
+        ids = chosen["id"].head(options.bagpipes_sources)
+        list(
+            both_cores.map(lambda each: compare_with_bagpipes(db, each, options.bagpipes_seconds, ours), ids)
+        )
 
 
 if __name__ == "__main__":

@@ -23,10 +23,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from agndb.fitting.sed.marshall.parameters import FAMILIES
 from agndb.fitting.sed.marshall.settings import MarshallSettings
-from agndb.jobs.sed import MOST_TASKS_PER_COMMIT, sources_per_task
+from agndb.fitting.sed.panchromatic.settings import PanchromaticSettings
+from agndb.jobs.sed.job import MOST_TASKS_PER_COMMIT, sources_per_task
 from agndb.jobs.sed.marshall_rows import marshall_rows
+from agndb.jobs.sed.panchromatic_rows import panchromatic_rows
 from agndb.warehouse import Warehouse, outbox
 from agndb.warehouse.results import SED, Rows
 from agndb.warehouse.runs import Run, start_run
@@ -34,12 +35,12 @@ from agndb.workers.flow import commit_in_batches
 from agndb.workers.pool import Resources, working
 from agndb.workers.work import Work
 
-N_FITS = 200
+N_FITS = 100
 CASES = {
-    "default": {},
-    "--draws-of preferred": {"draws_of": "preferred"},
-    "--draws 100": {"stored_draws": 100},
-    "--draws 100 --draws-of preferred": {"stored_draws": 100, "draws_of": "preferred"},
+    "default": PanchromaticSettings(),
+    "--draws 100": PanchromaticSettings(stored_draws=100),
+    "--model marshall": MarshallSettings(),
+    "... --draws 100 --draws-of preferred": MarshallSettings(stored_draws=100, draws_of="preferred"),
 }
 
 
@@ -61,20 +62,24 @@ class Replay(Work[int, Rows]):
         raise RuntimeError(status)
 
 
-def real_fits() -> list:
+def real_fits() -> dict[str, list]:
     from simulated_photometry import FILTERS, model, observed
     from survey_inputs import HIGHEST, LOWEST
 
     from agndb.fitting.sed.marshall.fitter import SedFitter
+    from agndb.fitting.sed.panchromatic.fitter import PanchromaticFitter
+    from agndb.jobs.sed.models import LoadedModel
 
-    rng, fitter = np.random.default_rng(0), SedFitter(model(), FILTERS, MarshallSettings())
-    fitter.warm_up()
+    rng, default = np.random.default_rng(0), CASES["default"]
+    fitters = {
+        "marshall": SedFitter(model(), FILTERS, MarshallSettings()),
+        default.model: PanchromaticFitter(LoadedModel.of(default, None).model, FILTERS, default),
+    }
     truths = rng.uniform(LOWEST, HIGHEST, (N_FITS, len(LOWEST)))
     truths[:, 6] += truths[:, 4]
     noise = {"relative_noise": 0.04, "variability_mag": 0.13}
-    return [
-        fitter.fit(observed(n, truth, rng.uniform(0.7, 3), rng, **noise)) for n, truth in enumerate(truths)
-    ]
+    sources = [observed(n, truth, rng.uniform(0.7, 3), rng, **noise) for n, truth in enumerate(truths)]
+    return {name: [fitter.fit(source) for source in sources] for name, fitter in fitters.items()}
 
 
 def absorb(batches: Iterable[Rows]) -> tuple[float, float]:
@@ -88,7 +93,7 @@ def absorb(batches: Iterable[Rows]) -> tuple[float, float]:
             commit_in_batches(batches, deliver, MOST_TASKS_PER_COMMIT)
         seconds = time.perf_counter() - started
         with warehouse.reading() as connection:
-            count = connection.sql(f"from {SED.head}").count("*").fetchall()[0][0] / len(FAMILIES)
+            [(count,)] = connection.execute(f"select count(distinct job_id) from {SED.head}").fetchall()
         return count / seconds, (warehouse.path.stat().st_size - empty_bytes) / count
 
 
@@ -127,24 +132,31 @@ def start_cluster(stack: ExitStack) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seconds", type=float, default=20)
-    seconds, fits = parser.parse_args().seconds, real_fits()
-    fit_seconds = np.mean([sum(each.cpu_seconds for each in fit.families) for fit in fits])
-    print(f"A source takes {fit_seconds:.3f} CPU s to fit.")
+    seconds, fits_of = parser.parse_args().seconds, real_fits()
     with ExitStack() as stack:
         cluster = Resources(scheduler=start_cluster(stack))
-        for name, options in CASES.items():
-            settings = MarshallSettings(**options)
+        for name, settings in CASES.items():
+            fits, is_marshall = fits_of[settings.model], isinstance(settings, MarshallSettings)
+            parts = [fit.families if is_marshall else [fit] for fit in fits]
+            fit_seconds = np.mean([sum(each.cpu_seconds for each in part) for part in parts[1:]])
             size = sources_per_task(1_000_000, settings)
             tasks = [
                 dict(enumerate(fits[first : first + size])) for first in range(0, N_FITS - size + 1, size)
             ]
-            replay = Replay([marshall_rows(1, task, settings) for task in tasks])
+            replay = Replay(
+                [
+                    marshall_rows(1, task, settings)
+                    if is_marshall
+                    else panchromatic_rows(1, task, settings.stored_draws)
+                    for task in tasks
+                ]
+            )
             alone, n_bytes = absorb(from_memory(replay, seconds))
             with working(replay, cluster, useful_processes=0) as mapper:
                 list(mapper(range(20)))  # Starts the worker's processes.
                 with_dask, _ = absorb(mapper(for_seconds(seconds)))
             print(
-                f"{name:33}{n_bytes / 1e3:6.1f} kB a source; "
+                f"{name:37}{n_bytes / 1e3:6.1f} kB a source; "
                 f"{alone:6,.0f} a second ({alone * fit_seconds:,.0f} cores); "
                 f"through Dask {with_dask:6,.0f} ({with_dask * fit_seconds:,.0f} cores)",
                 flush=True,

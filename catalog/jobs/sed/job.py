@@ -29,7 +29,7 @@ NATIVE_FITS_PER_START = 20  # Starting a worker takes about as long as this many
 SPOOL_BYTES_IN_MEMORY = 1 << 24
 LEAST_TASKS = 200  # So that every core has work until nearly the end.
 MOST_SOURCES_PER_TASK = 50
-MOST_DRAWS_PER_TASK = 100_000  # About 4 MB.
+MOST_DRAWS_PER_TASK = 50_000  # Of Marshall et al.'s model, or a quarter as many of the default: about 2 MB.
 MOST_TASKS_PER_COMMIT = 200
 
 
@@ -122,7 +122,9 @@ class SedJob(Job):
 
 
 def sources_per_task(n_sources: int, settings: Settings) -> int:
-    draws = settings.stored_draws * len(FAMILIES)
+    draws = settings.stored_draws * (
+        1 if getattr(settings, "draws_of", "all") == "preferred" else len(FAMILIES)
+    )
     return max(min(n_sources // LEAST_TASKS, MOST_DRAWS_PER_TASK // draws, MOST_SOURCES_PER_TASK), 1)
 
 

@@ -1,9 +1,9 @@
-"""Simulation-based calibration (Talts et al. 2018) of the native SED engine.
+"""Simulation-based calibration (Talts et al. 2018) of the sampler for Marshall et al.'s model.
 
 Sources are drawn from the prior of agn_galaxy_lines and observed through the exact model. If the
 posteriors are right, the rank of each true value among its draws is uniform.
 
-    python benchmarks/sed_calibration.py CASE [--sources 1000]
+    python benchmarks/marshall_calibration.py CASE [--sources 1000]
 """
 
 import argparse

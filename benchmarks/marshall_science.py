@@ -1,6 +1,6 @@
 """What variability, free redshifts and hierarchical models do, on real and planted sources.
 
-    python benchmarks/sed_science.py TABLE variability|false_hosts|redshift|population
+    python benchmarks/marshall_science.py TABLE variability|false_hosts|redshift|population
 
 TABLE is a plain table with the paper's ten bands. Its sources at z > 0.7 that have them all are used.
 """
@@ -24,7 +24,7 @@ FLAT_PRIORS = {"redshift_prior": [[0.05, 1], [5, 1]]}
 def variability(db: agndb.Database) -> None:
     results = {}
     for mag in (0.0, VARIABILITY_MAG):
-        db.fit_sed("real", variability=mag)
+        db.fit_sed("real", model="marshall", variability=mag)
         results[mag] = db.sql(f"select source_id, log_mass_p50 from sed_results where {COMPOSITE}")
         reliable = db.sql("select count(*) filter (reliable), count(*) from sed_results").row(0)
         median = results[mag]["log_mass_p50"].median()
@@ -45,7 +45,7 @@ def variability(db: agndb.Database) -> None:
     ]
     ingest(db, "simulated", sources)
     for mag in (0.0, VARIABILITY_MAG):
-        db.fit_sed("simulated", variability=mag)
+        db.fit_sed("simulated", model="marshall", variability=mag)
         fits = db.sql("from sed_results where catalog = 'simulated'").join(truths, on="source_id")
         print(f"Simulated variable quasars, fitted with {mag} mag: {fits['reliable'].mean():.0%} reliable")
         fits = fits.filter("reliable", pl.col("family").str.starts_with("agn_galaxy"))
@@ -70,7 +70,7 @@ def false_hosts(db: agndb.Database) -> None:
         )
     ingest(db, "faint", sources)
     for mag in (0.0, VARIABILITY_MAG):
-        db.fit_sed("faint", variability=mag)
+        db.fit_sed("faint", model="marshall", variability=mag)
         fits = db.sql("from sed_results where reliable")
         false = fits.filter(pl.col("family") != "agn", pl.col("log_mass_p16") > 10)
         print(f"Fitted with {mag} mag: {len(fits)} of {len(sources)} reliable; {len(false)} above 10^10")
@@ -81,7 +81,7 @@ def redshift(db: agndb.Database) -> None:
         REDSHIFT_SOURCES, seed=0
     )
     for priors in ({"config": FLAT_PRIORS}, {"preset": "quasars"}):
-        db.fit_sed("real", sources=chosen, free_redshift="all", **priors)
+        db.fit_sed("real", model="marshall", sources=chosen, free_redshift="all", **priors)
         print(priors)
         report_redshifts(db)
 
@@ -110,7 +110,7 @@ def population(db: agndb.Database) -> None:
             )
         )
     ingest(db, "planted", sources)
-    db.fit_sed("planted")
+    db.fit_sed("planted", model="marshall")
     print(f"Planted: mean {np.mean(masses):.2f} and scatter {np.std(masses):.2f}; slope 0.5, scatter 0.4")
     print(
         db.sql("select n, mean_log_mass, mean_log_mass_err from population_masses where population = 'all'")
