@@ -36,7 +36,7 @@ def undisturbed(tmp_path_factory):
     db.ingest_spectra(sorted(folder.glob("*.fits")), mw_ebv=0.02)
     shutil.copyfile(db.path, folder / "ingested.duckdb")
     db.fit_sed("toy", workers=1)
-    db.fit_spectra(workers=1)
+    db.fit_spectra(workers=1, templates="builtin")
     db.measure(workers=1)
     return db
 
@@ -100,11 +100,14 @@ def test_a_source_that_kills_a_small_fit_is_isolated_the_next_time(db):
 
 
 def test_a_spectrum_that_kills_its_worker_gets_a_status(db, undisturbed):
-    command, faults = ("fit", "spectra", "--method", "paper"), {"in": "spectra", "0.2": "crash"}
+    command, faults = (
+        ("fit", "spectra", "--method", "paper", "--templates", "builtin"),
+        {"in": "spectra", "0.2": "crash"},
+    )
     assert [run(db, *command, faults=faults)[0] for _ in range(2)] == [-signal.SIGKILL, 0]
     found = db.sql("select status from decompositions where method = 'paper' order by z")["status"]
     assert found.to_list() == ["ok", "ok", "worker_crashed", "ok", "ok"]
-    db.fit_spectra()
+    db.fit_spectra(templates="builtin")
     assert (
         run(db, "measure", "--method", "paper", "--time-limit", 99, faults={"in": "measure", "0.1": "crash"})[
             0
@@ -217,7 +220,7 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(db, undistur
         status, messages = ended(process)
     assert status == 0, messages
     assert_same(db, undisturbed)
-    db.fit_spectra(scheduler=address)
+    db.fit_spectra(scheduler=address, templates="builtin")
     db.measure(scheduler=address)
     assert_same(db, undisturbed, SPECTRUM_RESULTS)
 

@@ -93,7 +93,7 @@ def test_decompositions_and_measurements_are_compared_and_pruned(db, empty_wareh
     files = [write_spec(tmp_path, mixture(0.5).flux(0.2), fiber=fiber) for fiber in (1, 2)]
     for ebv in (0.0, 0.1):
         db.ingest_spectra(files if ebv == 0 else files[0], mw_ebv=ebv)
-        db.fit_spectra("paper")
+        db.fit_spectra("paper", templates="builtin")
         db.measure("paper")
     moved = db.compare_runs(2, 5).results.filter(quantity="paper fiber_abs_r_host")
     assert moved.select("objects", "changed").row(0) == (2, 1)

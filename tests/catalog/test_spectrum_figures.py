@@ -29,9 +29,9 @@ def fitted(tmp_path_factory, _empty_warehouse_bytes):
         db.ingest_spectra(write_spec(folder, flux, fiber=fiber, z=z, ivar=np.where(gap, 0, 4)), mw_ebv=0)
     table = np.column_stack([WAVELENGTH_AA, mixture(0.6).flux(0.2), np.ones_like(WAVELENGTH_AA)])
     np.savetxt(folder / f"{HOSTILE}.txt", table)
-    db.ingest_spectra(folder / f"{HOSTILE}.txt", z=0.2)
-    db.fit_spectra("paper")
-    db.run_experiments(realisations=10)
+    db.ingest_spectra(folder / f"{HOSTILE}.txt", z=0.2, flux_unit="1e-17 erg/(s cm2 Angstrom)")
+    db.fit_spectra("paper", templates="builtin")
+    db.run_experiments(realisations=10, templates="builtin")
     return db
 
 
@@ -41,13 +41,29 @@ def line_of(axes, label):
 
 def test_the_spectrum_figure_shows_the_planted_components(fitted):
     axes = fitted.plot("spectrum", name_of(1)).axes[0]
-    assert "paper: host fraction 0.40" in axes.get_title()
+    assert "paper: host fraction 0.40" in axes.figure.get_suptitle()
     for label, kind in ("Host", "host"), ("AGN", "agn"):
         rest_aa, flux = line_of(axes, label)
-        assert np.median(abs(flux / mixture(0.4).component(kind, rest_aa) - 1)) < 0.01
+        assert np.nanmedian(abs(flux / mixture(0.4).component(kind, rest_aa) - 1)) < 0.01
     rest_aa, flux = line_of(axes, "Spectrum")
     assert np.isnan(flux[abs(1.2 * rest_aa - 6500) < 90]).all()
-    assert "unphysical_host" in fitted.plot("spectrum", name_of(2)).axes[0].get_title()
+    assert "unphysical_host" in fitted.plot("spectrum", name_of(2)).get_suptitle()
+
+
+@pytest.mark.parametrize(("fiber", "z"), [(1, 0.2), (3, 0.9)])
+def test_the_spectrum_figure_shows_every_pixel_whether_fitted_or_not(fitted, fiber, z):
+    main, *others = fitted.plot("spectrum", name_of(fiber)).axes
+    assert main.get_xlim() == pytest.approx(WAVELENGTH_AA[[0, -1]] / (1 + z))
+    assert max(axes.get_ylim()[1] for axes in (main, *others)) > mixture(0.4).flux(0.2).max()
+    assert main.lines[0].get_xdata() == pytest.approx(WAVELENGTH_AA / (1 + z))
+
+
+def test_a_very_long_id_gets_a_short_file_name(db, empty_warehouse, cli, tmp_path):
+    db.ingest_spectra(write_spec(tmp_path, 20.0))
+    db.sql("update spectra set spectrum_id = repeat('é', 300)")
+    assert (tmp_path / cli("plot", "spectrum", "é" * 300).stdout.strip()).is_file()
+    with pytest.raises(AgndbError, match="Cannot write"):
+        db.plot("spectrum", "é" * 300, path=tmp_path / f"{'é' * 300}.png")
 
 
 def test_names_are_drawn_as_text(fitted, tmp_path):

@@ -32,7 +32,7 @@ def fitted(tmp_path_factory):
     write_spec(folder, mixture(0.4).flux(0.2), fiber=4, z=1.5)
     db = agndb.open(folder / "agndb.duckdb", progress=False)
     db.ingest_spectra(folder)
-    db.fit_spectra()
+    db.fit_spectra(templates="builtin")
     return db
 
 

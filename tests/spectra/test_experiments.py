@@ -8,9 +8,9 @@ from support.spectra import angles_deg
 
 
 @pytest.fixture(scope="module")
-def simulated(tmp_path_factory, paper_templates):
+def simulated(tmp_path_factory):
     db = agndb.open(tmp_path_factory.mktemp("experiments") / "agndb.duckdb", progress=False)
-    assert not db.run_experiments(realisations=100)["ours"].has_nulls()
+    assert not db.run_experiments(realisations=100, templates="builtin")["ours"].has_nulls()
     return db
 
 
@@ -45,9 +45,10 @@ def test_dispersions_are_the_formal_errors_and_fall_with_signal_and_coverage(sim
     assert errors.is_sorted(descending=True)
 
 
-def test_the_seed_fixes_the_noise_whatever_the_workers(db, paper_templates):
+def test_the_seed_fixes_the_noise_whatever_the_workers(db):
     first, again, other = (
-        db.run_experiments(realisations=2, seed=seed, workers=n) for seed, n in ((1, 1), (1, 2), (2, 1))
+        db.run_experiments(realisations=2, seed=seed, workers=n, templates="builtin")
+        for seed, n in ((1, 1), (1, 2), (2, 1))
     )
     assert first["ours"].to_list() == pytest.approx(again["ours"].to_list(), rel=1e-12)
     assert first["ours"][4] != other["ours"][4]

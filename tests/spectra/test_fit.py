@@ -8,6 +8,7 @@ import pytest
 from astropy.io import fits
 
 from agndb import AgndbError
+from agndb.fitting.templates.sets import folder_of
 from agndb.results.spectra import pixels
 from agndb.workers import flow
 
@@ -28,7 +29,7 @@ REST_AA = WAVELENGTH_AA / 1.2
 
 def fitted(db, folder, **options):
     db.ingest_spectra(folder, **{"mw_ebv": 0} | options)
-    db.fit_spectra("paper")
+    db.fit_spectra("paper", templates="builtin")
     return rows_by_name(db, PAPER_FITS)
 
 
@@ -127,7 +128,7 @@ def test_a_pure_galaxy_and_a_pure_quasar(db, tmp_path):
             assert row["status"] == ("unphysical_agn" if is_galaxy else "unphysical_host")
 
 
-def test_only_what_changed_is_fitted_again_and_nothing_stale_is_shown(db, tmp_path, paper_templates):
+def test_only_what_changed_is_fitted_again_and_nothing_stale_is_shown(db, tmp_path):
     def statuses():
         return (
             db.sql("select status from decompositions where method = 'paper' order by fiber")
@@ -135,8 +136,8 @@ def test_only_what_changed_is_fitted_again_and_nothing_stale_is_shown(db, tmp_pa
             .to_list()
         )
 
-    def fits_made(**options):
-        db.fit_spectra("paper", **options)
+    def fits_made(templates="builtin", **options):
+        db.fit_spectra("paper", templates=templates, **options)
         return db.sql(
             "select count(*) from decomposition_fits where run_id = (select max(run_id) from runs)"
         ).item()
@@ -164,9 +165,9 @@ def test_only_what_changed_is_fitted_again_and_nothing_stale_is_shown(db, tmp_pa
     ).item() == pytest.approx(0.2)
 
     own = tmp_path / "templates"
-    shutil.copytree(paper_templates / "yip", own / "yip", copy_function=shutil.copyfile)
+    shutil.copytree(folder_of("builtin"), own, copy_function=shutil.copyfile)
     assert fits_made(templates=own) == 0
-    with fits.open(own / "yip/gal_eigenspec_Yip2004.fits", mode="update") as file:
+    with fits.open(own / "galaxy_eigenspectra.fits", mode="update") as file:
         file[1].data["PCA"] *= 2
     with pytest.raises(AgndbError, match="have changed since the fit"):
         db.components(name_of(0))
@@ -191,18 +192,18 @@ def test_results_do_not_depend_on_batches_rounds_holes_or_workers(db, tmp_path, 
     for workers, seconds in (1, 0), (1, 60), (3, 60):
         monkeypatch.setattr(flow, "COMMIT_INTERVAL_SECONDS", seconds if workers > 1 or seconds else 0.004)
         db.sql("truncate decomposition_fits; truncate fit_coefficients")
-        db.fit_spectra("paper", workers=workers)
+        db.fit_spectra("paper", workers=workers, templates="builtin")
         rows = db.sql("select fiber, host_fraction from decompositions where method = 'paper' and z < 1")
         assert rows.height == 19
         np.testing.assert_allclose(rows["host_fraction"].to_numpy(), fractions[rows["fiber"]], atol=1e-6)
 
 
-def test_unknown_names_are_refused(db, tmp_path, paper_templates):
+def test_unknown_names_are_refused(db, tmp_path):
     db.ingest_spectra(write_spec(tmp_path, 1.0))
     with pytest.raises(AgndbError, match=f"nearest names are {name_of(1)}"):
-        db.fit_spectra(spectra="1234-55555-1'")
+        db.fit_spectra(spectra="1234-55555-1'", templates="builtin")
     with pytest.raises(AgndbError, match="no method 'best'"):
-        db.fit_spectra("best")
+        db.fit_spectra("best", templates="builtin")
 
 
 def test_spectra_on_grids_of_their_own(db, tmp_path):

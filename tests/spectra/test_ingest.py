@@ -142,7 +142,7 @@ def test_one_spectrum_in_any_format_and_unit_gives_one_fit(db, tmp_path):
     unitless = {"wave": WAVELENGTH_AA, "flux": flux.value * 1e4, "err": flux.value * 1e3, "z": 0.2}
     pl.DataFrame(unitless).write_csv(tmp_path / "=it's <b>.csv")
     summary = db.ingest_spectra(tmp_path, mw_ebv=0)
-    db.fit_spectra("paper")
+    db.fit_spectra("paper", templates="builtin")
     rows = rows_by_name(db, "decompositions where method = 'paper'")
     assert [row["host_fraction"] for row in rows.values()] == pytest.approx([0.4] * 4, abs=1e-6)
     expected = rows[name_of(1)]["fiber_abs_g_agn"]

@@ -19,7 +19,7 @@ def asinh_mag(ab_mag):
 @pytest.fixture
 def planted(db, tmp_path):
     db.ingest_spectra(write_spec(tmp_path, mixture(0.4).flux(Z), z=Z), mw_ebv=0)
-    db.fit_spectra("paper")
+    db.fit_spectra("paper", templates="builtin")
     return db
 
 
@@ -48,7 +48,7 @@ def luminosities(db):
 @pytest.mark.parametrize("z", [0.2, 0.45, 0.7])
 def test_stars_and_imaging_give_equation_13(db, tmp_path, z):
     db.ingest_spectra(write_spec(tmp_path, mixture(0.4).flux(z), z=z), mw_ebv=0)
-    db.fit_spectra("paper")
+    db.fit_spectra("paper", templates="builtin")
     stars, total_offsets = np.array([[-0.1, -0.05, 0.02], [-0.2, -0.1, -0.08]]), [-0.5, -0.7, -0.8]
     add_star(db, 2, stars[0], snr=10)
     add_star(db, 3, stars[1], snr=20)

@@ -64,9 +64,9 @@ def test_the_twin_agrees_on_every_fitted_spectrum(real, index):
         assert coefficients[name, "host"] == pytest.approx(twin.host, abs=1e-5 * scale)
         assert coefficients[name, "agn"] == pytest.approx(twin.agn, abs=1e-5 * scale)
         assert row["chi2"] == pytest.approx(twin.chi2, rel=1e-5)
-        if window_flux("host", twin.host) < 0:
+        if window_flux("host", twin.host, "paper") < 0:
             assert row["status"] == "unphysical_host"
-        elif window_flux("agn", twin.agn) < 0:
+        elif window_flux("agn", twin.agn, "paper") < 0:
             assert row["status"] == "unphysical_agn"
         else:
             assert row["host_fraction"] == pytest.approx(twin.host_fraction, abs=1e-5)

@@ -8,10 +8,12 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 from threadpoolctl import threadpool_limits
 
 import agndb
 from agndb import AgndbError, sql
+from agndb.fitting.spectra.results import STATUSES
 from agndb.fitting.spectra.robust import posterior
 from agndb.fitting.spectra.robust.model import Mixture
 from agndb.fitting.spectra.robust.modes import LOW_Z
@@ -152,6 +154,44 @@ def test_each_planted_spectrum_gets_its_status(db, tmp_path, method):
     assert db.sql("from table2").is_empty()
 
 
+def gaussian_lines(rest_aa, fluxes, sigma_km_s):
+    sigmas_aa = {line_aa: line_aa * sigma_km_s / 3e5 for line_aa in fluxes}
+    return sum(
+        flux * stats.norm.pdf(rest_aa, line_aa, sigmas_aa[line_aa]) for line_aa, flux in fluxes.items()
+    )
+
+
+def fitted_alone(method, flux, snr, z=0.05):
+    error = np.full(len(flux), np.median(flux) / snr)
+    noisy = np.random.default_rng(0).normal(flux, error)
+    [found] = method.decompose(as_batch([NoisySpectrum(WAVELENGTH_AA / (1 + z), noisy, error**2)], z))
+    return STATUSES[found.status[0]], {name: values[0] for name, values in found.quantities.items()}
+
+
+@pytest.mark.parametrize("slope", [-2.0, -1.5, -0.8])
+def test_a_power_law_with_lines_has_no_host(method, slope):
+    rest_aa = WAVELENGTH_AA / 1.05
+    flux = (rest_aa / 5100) ** slope + gaussian_lines(rest_aa, {4862.7: 80, 6564.6: 260}, 1700)
+    status, found = fitted_alone(method, flux + gaussian_lines(rest_aa, {5008.2: 20, 4960.3: 7}, 180), 40)
+    assert status == "upper_limit"
+    assert found["host_fraction_limit"] < 0.1
+
+
+def test_real_starbursts_have_no_agn(real):
+    starbursts = pl.read_csv(shared_path("data/sdss/index.csv")).filter(
+        **{"class": "GALAXY"}, subclass="STARBURST"
+    )
+    fits = real.sql(f"from {ROBUST_FITS}").join(starbursts, ["plate", "mjd", "fiber"], how="semi")
+    assert fits.height >= 4
+    assert fits["fiber_abs_g_agn"].is_null().all()
+
+
+def test_an_h_ii_galaxy_that_the_priors_have_not_seen_has_no_agn(db):
+    db.ingest_spectra(shared_path("cases/spectra/SHOC579_SDSS_dr18.fits"))
+    db.fit_spectra("robust", templates="builtin")
+    assert db.sql("select luminosity_status from component_luminosities").item() == "agn_undetected"
+
+
 def test_the_fits_of_the_first_release_are_rebuilt_as_they_were_made(tmp_path):
     released = Path(__file__).parents[1] / "warehouse/released/format-1.duckdb.xz"
     (path := tmp_path / "old.duckdb").write_bytes(lzma.decompress(released.read_bytes()))
@@ -221,7 +261,7 @@ def test_sums_of_objects_that_the_priors_have_not_seen(real):
     sums = [noisy_sum(*pair, fraction, 15, random) for pair, fraction in zip(pairs, truth, strict=True)]
     found = Mixture(LOW_Z, *basis.components(LOW_Z), *priors.of(LOW_Z)).fit(as_batch(sums, 0.3))
     miss = np.abs(found.fraction - truth)
-    assert np.median(miss) < 0.04  # Half the linear fit's.
+    assert np.median(miss) < 0.035  # Under half the linear fit's.
     assert 0.55 < np.mean(miss < found.fraction_err) < 0.8
 
 

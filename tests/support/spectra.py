@@ -9,6 +9,8 @@ from astropy.io import fits
 from astropy.table import Table
 from dust_extinction.parameter_averages import F99
 
+from agndb.fitting.templates.sets import folder_of
+
 from support.shared import shared_path
 
 LOGLAM = 3.58 + 1e-4 * np.arange(3850)
@@ -20,20 +22,24 @@ FATAL_BITS = sum(1 << bit for bit in (18, 22, 24, 25, 26, 27, 28))
 
 
 @functools.cache
-def eigenspectra(name):
-    row = fits.getdata(shared_path(f"data/templates/yip/{name}.fits"), 1)[0]
+def eigenspectra(kind, templates):
+    if templates == "paper":
+        name = {"host": "gal_eigenspec_Yip2004", "agn": "qso_eigenspec_Yip2004_CZBIN1"}[kind]
+        path = shared_path(f"data/templates/yip/{name}.fits")
+    else:
+        path = folder_of(templates) / f"{'galaxy' if kind == 'host' else 'quasar'}_eigenspectra.fits"
+    row = fits.getdata(path, 1)[0]
     return np.array(row["WAVE"], float), np.array(row["PCA"], float).reshape(-1, len(row["WAVE"]))
 
 
-def modes(kind, count, rest_aa):
-    name = {"host": "gal_eigenspec_Yip2004", "agn": "qso_eigenspec_Yip2004_CZBIN1"}[kind]
-    wavelength_aa, values = eigenspectra(name)
+def modes(kind, count, rest_aa, templates="builtin"):
+    wavelength_aa, values = eigenspectra(kind, templates)
     return np.array([np.interp(rest_aa, wavelength_aa, mode) for mode in values[:count]])
 
 
-def window_flux(kind, coefficients):
+def window_flux(kind, coefficients, templates="builtin"):
     rest_aa = np.linspace(4160, 4210, 50_001)
-    return np.trapezoid(coefficients @ modes(kind, len(coefficients), rest_aa), rest_aa) / 50
+    return np.trapezoid(coefficients @ modes(kind, len(coefficients), rest_aa, templates), rest_aa) / 50
 
 
 def angles_deg(coefficients):
@@ -50,10 +56,14 @@ class Parts:
     host: np.ndarray
     agn: np.ndarray
     chi2: float = 0.0
+    templates: str = "builtin"
 
     @property
     def host_fraction(self):
-        host, agn = window_flux("host", self.host), window_flux("agn", self.agn)
+        host, agn = (
+            window_flux("host", self.host, self.templates),
+            window_flux("agn", self.agn, self.templates),
+        )
         return host / (host + agn)
 
     @property
@@ -63,14 +73,14 @@ class Parts:
 
     def component(self, kind, rest_aa):
         coefficients = getattr(self, kind)
-        return coefficients @ modes(kind, len(coefficients), rest_aa)
+        return coefficients @ modes(kind, len(coefficients), rest_aa, self.templates)
 
     def flux(self, z, wavelength_aa=WAVELENGTH_AA):
         return sum(self.component(kind, wavelength_aa / (1 + z)) for kind in ("host", "agn"))
 
 
 def mixture(host_fraction, host=HOST, agn=AGN):
-    """Parts whose sum is 20 in the host fraction's window."""
+    """Parts of the builtin modes, whose sum is 20 in the host fraction's window."""
     return Parts(
         20 * host_fraction * host / window_flux("host", host),
         20 * (1 - host_fraction) * agn / window_flux("agn", agn),
@@ -83,11 +93,13 @@ def twin_fit(wavelength_aa, flux, ivar, z, ebv):
     dimming = transmission(wavelength_aa[used], ebv)
     flux, weights = flux[used] / dimming, np.sqrt(ivar[used].astype(float)) * dimming
     for n_host in 5, 10:
-        design = np.vstack([modes("host", n_host, rest_aa[used]), modes("agn", 10, rest_aa[used])])
+        design = np.vstack(
+            [modes("host", n_host, rest_aa[used], "paper"), modes("agn", 10, rest_aa[used], "paper")]
+        )
         solution, [chi2], *_ = np.linalg.lstsq((design * weights).T, flux * weights)
         if angles_deg(solution[:n_host])[0] >= -40:
             break
-    return Parts(solution[:n_host], solution[n_host:], chi2)
+    return Parts(solution[:n_host], solution[n_host:], chi2, "paper")
 
 
 def read_with_astropy(path):

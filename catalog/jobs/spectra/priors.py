@@ -5,7 +5,6 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 from duckdb import DuckDBPyConnection as Connection
 from threadpoolctl import threadpool_limits
 
@@ -42,17 +41,22 @@ def fit_priors(warehouse: Warehouse, output: Path, template_set: str, *, overwri
 def training_samples(connection: Connection) -> dict[str, tuple[Sequence[str], SpectrumBatch]]:
     """The names and pixels of the `galaxies` and `quasars`: one spectrum an object."""
     samples: dict[str, tuple[Sequence[str], SpectrumBatch]] = {}
-    for name, pipeline_class in ("galaxies", "GALAXY"), ("quasars", "QSO"):
-        chosen = {"pipeline_class": pipeline_class, "most": MAX_TRAINING_OBJECTS}
-        spectra = connection.sql(sql.step("spectra/training"), params=chosen).pl()
+    # Both are listed first, because reading pixels leaves the connection little memory.
+    listed = {
+        name: connection.sql(
+            sql.step("spectra/training"), params={"pipeline_class": kind, "most": MAX_TRAINING_OBJECTS}
+        ).pl()
+        for name, kind in (("galaxies", "GALAXY"), ("quasars", "QSO"))
+    }
+    for name, spectra in listed.items():
         _require_enough(name, spectra.height)
         with closing(read_batches(connection, spectra)) as batches:
             batch = joined([each for _, each in batches])
+        rows = np.arange(spectra.height)
         if name == "quasars":
             rows = np.flatnonzero(log_luminosity(batch, Cosmology()) > MIN_LOG_LUMINOSITY)
             _require_enough(name, len(rows))
-            spectra, batch = spectra[pl.Series(rows)], batch.subset(rows)
-        samples[name] = spectra["spectrum_id"].to_list(), batch
+        samples[name] = spectra["spectrum_id"].gather(rows).to_list(), batch.subset(rows)
     return samples
 
 
