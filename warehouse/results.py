@@ -52,7 +52,11 @@ SED = ResultTables(
 )
 DECOMPOSITIONS = ResultTables("fit spectra", "fit_key", "decomposition_fits", ("fit_coefficients",))
 MEASUREMENTS = ResultTables(
-    "measure", "measure_key", "measured_hosts", ("measured_lines", "measured_continua", "measured_windows"), "sigma_status"
+    "measure",
+    "measure_key",
+    "measured_hosts",
+    ("measured_lines", "measured_continua", "measured_windows"),
+    "sigma_status",
 )
 KINDS = SED, DECOMPOSITIONS, MEASUREMENTS
 

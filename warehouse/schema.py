@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -43,7 +44,12 @@ def check_file_name(path: Path) -> None:
 def connect(path: Path | str, *, read_only: bool = False) -> Connection:
     import duckdb
 
-    return duckdb.connect(path, read_only=read_only, config=_CONFIG)
+    connection = duckdb.connect(path, read_only=read_only, config=_CONFIG)
+    connection.execute("set enable_progress_bar = false")  # Outside a script it draws on standard output.
+    # No limit by default, since a user's query that cannot use the disk would then fail.
+    if os.environ.get("AGNDB_MEMORY_LIMIT"):
+        limit_memory(connection)
+    return connection
 
 
 def prepare(connection: Connection, path: Path) -> bool:

@@ -77,3 +77,8 @@ def test_a_wide_table_fits_the_terminal_and_keeps_every_value(capsys):
         )
 
     check()
+
+
+def test_queries_follow_the_users_memory_limit(db, monkeypatch):
+    monkeypatch.setenv("AGNDB_MEMORY_LIMIT", "512MiB")
+    assert db.sql("select current_setting('memory_limit')").item() == "512.0 MiB"

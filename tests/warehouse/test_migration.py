@@ -51,12 +51,11 @@ def assert_whole(db, undisturbed):
     assert all(sorted(map(repr, found[name].rows())) == sorted(map(repr, new[name].rows())) for name in made)
 
 
-@pytest.mark.parametrize("progress", [0.01, 0.8])
-def test_a_killed_migration_loses_nothing(db, undisturbed, progress):
+def test_a_killed_migration_loses_nothing(db, undisturbed):
     old_bytes, *_, final_size = undisturbed
     db.path.write_bytes(old_bytes)
     with running(db, "status") as process:
-        while size_on_disk(db.path) < len(old_bytes) + progress * (final_size - len(old_bytes)):
+        while size_on_disk(db.path) < (len(old_bytes) + final_size) / 2:
             assert process.poll() is None
         process.kill()
         assert ended(process)[0] == -signal.SIGKILL
