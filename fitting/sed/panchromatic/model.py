@@ -37,7 +37,7 @@ LOG_MASS = Parameter(
 LOG_ACCRETION = Parameter(
     "log_accretion",
     "log10 of the AGN's bolometric luminosity over the host's stellar mass",
-    Prior("normal", ((0.3, 31.5, 0.8), (0.13, 33.2, 0.8), (0.53, 34.4, 0.7), (0.04, 35.6, 0.8))),
+    Prior("normal", ((0.25, 31.5, 0.8), (0.13, 33.2, 0.8), (0.58, 34.4, 0.7), (0.04, 35.6, 0.8))),
     (27.0, 41.0),
     "dex(erg/s/solMass)",
     Trend(1.0),
