@@ -1,24 +1,32 @@
-"""Time the decomposition and measurement of real AGN, beside qsospec's fit of some of them.
+"""Time the decomposition and measurement of real AGN, and find the peak memory of `measure`.
 
-    python benchmarks/quantities.py [--copies 5] [--rival PYTHON]
+    python benchmarks/quantities.py [--copies 6] [--memory] [--rival PYTHON]
 
-The inputs are the spectra in $AGNDB_DATA/sdss/agn. PYTHON is an interpreter that has qsospec.
+The inputs are copies of the spectra in $AGNDB_DATA/sdss/agn. PYTHON is an interpreter that has qsospec.
+It also runs with agndb 0.1.0.
 """
 
 import argparse
+import json
 import os
+import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 
-import duckdb
 import fitsio
+import numpy as np
 
 import agndb
 
 N_RIVAL_SPECTRA = 12
-FORGET = "truncate measured_hosts; truncate measured_lines; truncate measured_continua"
+MEASURE = """
+import sys, agndb
+agndb.open(sys.argv[1], progress=False).measure("robust", workers=1)
+print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
+"""
 
 
 def timed(label, work, count):
@@ -30,44 +38,49 @@ def timed(label, work, count):
 
 
 def warehouse_of_copies(folder, paths, n_copies):
-    (folder / "spectra").mkdir()
-    for number, path in enumerate(paths * n_copies):
-        (copy := folder / "spectra" / f"spec-{number}.fits").write_bytes(path.read_bytes())
-        with fitsio.FITS(copy, "rw") as file:
-            row = file[2].read(upper=True)
-            row["MJD"] += 1000 * (number // len(paths)) + 10_000
-            file[2].write_column("MJD", row["MJD"])
     db = agndb.open(folder / "agndb.duckdb", progress=False)
-    db.ingest_spectra(folder / "spectra", workers=1)
+    for start in range(0, n_copies, 10):
+        (folder / "spectra").mkdir()
+        for number in range(start, min(start + 10, n_copies)):
+            for path in paths:
+                copy = shutil.copyfile(path, folder / "spectra" / f"spec-{number}-{path.name}")
+                with fitsio.FITS(copy, "rw") as file:
+                    mjd = file[2].read(columns=["MJD"], upper=True)["MJD"]
+                    file[2].write_column("MJD", mjd + 10_000 * (number + 1))
+        db.ingest_spectra(folder / "spectra", workers=1)
+        shutil.rmtree(folder / "spectra")
     return db
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--copies", type=int, default=5)
+    parser.add_argument("--copies", type=int, default=6)
+    parser.add_argument("--memory", action="store_true", help="measure in a process of its own (Linux only)")
     parser.add_argument("--rival", metavar="PYTHON")
     options = parser.parse_args()
     paths = sorted(Path(os.environ["AGNDB_DATA"], "sdss/agn").glob("*.fits"))
     with tempfile.TemporaryDirectory() as folder:
+        warm = agndb.open(Path(folder, "warm.duckdb"), progress=False)
+        warm.ingest_spectra(paths[::10], workers=1)
+        warm.fit_spectra("robust", workers=1)
+        warm.measure("robust", workers=1)
         db = warehouse_of_copies(Path(folder), paths, options.copies)
-        names = db.sql("select spectrum_id from spectra")["spectrum_id"]
-        db.fit_spectra(spectra=names[0])
-        db.measure(spectra=names[0])
-        print(f"{len(names)} spectra; times are for one")
-        ours = timed("fit spectra --method robust", lambda: db.fit_spectra("robust", workers=1), len(names))
-        ours += timed("measure --method robust", lambda: db.measure("robust", workers=1), len(names))
-        with duckdb.connect(db.path) as connection:
-            connection.execute(FORGET)
-        timed("measure --method robust --workers 2", lambda: db.measure("robust", workers=2), len(names))
-        timed("the same, with nothing missing", lambda: db.measure("robust"), len(names))
+        count = db.sql("select count(*) from spectra").item()
+        print(f"{count} spectra; times are for one")
+        ours = timed("fit spectra --method robust", lambda: db.fit_spectra("robust", workers=1), count)
+        if options.memory:
+            peak_kb = int(subprocess.check_output([sys.executable, "-c", MEASURE, db.path]))
+            print(f"measure peaks at {peak_kb / 1024:.0f} MB")
+            return
+        ours += timed("measure --method robust", lambda: db.measure("robust", workers=1), count)
+        print(f"{'both':44} {ours * 1e3:7.2f} ms CPU")
+        timed("measure, with nothing missing", lambda: db.measure("robust"), count)
     if options.rival:
-        command = [
-            options.rival,
-            Path(__file__).with_name("qsospec_fit.py"),
-            *paths[:: len(paths) // N_RIVAL_SPECTRA],
-        ]
+        script, some = Path(__file__).with_name("qsospec_fit.py"), paths[:: len(paths) // N_RIVAL_SPECTRA]
         one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        rival = float(subprocess.run(command, check=True, stdout=subprocess.PIPE, env=one_thread).stdout)
+        command = [options.rival, script, "mgii,hbeta_oiii,halpha_nii_sii", *some]
+        rows = subprocess.check_output(command, env=one_thread).splitlines()
+        rival = np.mean([json.loads(row)["cpu_s"] for row in rows])
         print(f"{'qsospec':44} {rival * 1e3:7.0f} ms CPU: {rival / ours:.0f} times our fit and measurement")
 
 

@@ -69,7 +69,7 @@ def window_model(fit: WindowFit) -> WindowModel:
         ignored_aa = np.append(ignored_aa, clipped_aa)
     return WindowModel(
         *(window.listed.name, window.title, *window.listed.range_aa, window.centre_aa),
-        *(fit.given.starlight is not None, unit * best.values[LEVEL], best.values[SLOPE]),
+        *(fit.given.is_host_subtracted, unit * best.values[LEVEL], best.values[SLOPE]),
         np.array(columns).T[parts[:, AREA] > 0].ravel(),
         joined_ends(ignored_aa.reshape(-1, 2)),
     )

@@ -43,7 +43,7 @@ class Pixels(NamedTuple):
 def minimise(
     pixels: Pixels, gaussians: Gaussians, start: Floats, rules: Floats, tolerance: float
 ) -> tuple[Floats, float, Floats, Floats, int]:
-    """Levenberg–Marquardt within bounds, until a step lowers χ² by less than `tolerance`.
+    """Levenberg–Marquardt within bounds, until a step lowers χ², or promises to, by less than `tolerance`.
 
     Equal bounds fix a parameter, and an upper bound of zero leaves out the Gaussians that it multiplies.
     Returns the parameters, χ² with the priors', JᵀJ with the priors', the model, and the number fitted.
@@ -55,6 +55,7 @@ def minimise(
     best, trial, step, free = np.empty(n), np.empty(n), np.empty(n), np.empty(n, np.int64)
     for i in range(n):
         trial[i] = min(max(start[i], lower[i]), upper[i])
+        support[i, 0], support[i, 1] = 0, n_pixels
     best_chi2, damping, n_fitted = math.inf, _FIRST_DAMPING, 0
     for _ in range(_MAX_STEPS):
         _evaluate(pixels.velocity_km_s, gaussians, trial, upper, model, residual, jacobian, support)
@@ -82,9 +83,13 @@ def minimise(
                 n_free += 1
         _copy(best, trial)
         _damped_step(curvature, descent, free[:n_free], lower, upper, damping, factor, step)
+        promised = 0.0
         for k in range(n_free):
             i = free[k]
             trial[i] = min(max(best[i] + step[k], lower[i]), upper[i])
+            promised += step[k] * descent[i]
+        if promised < tolerance and damping <= _FIRST_DAMPING:
+            break
     return best, best_chi2, curvature, best_model, n_fitted
 
 
@@ -101,8 +106,8 @@ def _evaluate(
 ) -> None:
     """`support` receives the range of pixels outside which each parameter's derivative is zero."""
     for i in range(len(values)):
+        _clear(jacobian[i, support[i, 0] : support[i, 1]])
         support[i, 0], support[i, 1] = (0, len(model)) if i < UNITY else (len(model), 0)
-        _clear(jacobian[i])
     by_level, by_slope, level, slope = jacobian[LEVEL], jacobian[SLOPE], values[LEVEL], values[SLOPE]
     for pixel in range(len(model)):
         by_level[pixel] = vector_exp(slope * velocity_km_s[pixel] / SPEED_OF_LIGHT_KM_S)
@@ -163,6 +168,7 @@ def _normal_equations(
     n_fitted = 0
     for i in range(len(descent)):
         if rules[LOWER, i] == rules[UPPER, i]:
+            _clear(jacobian[i, support[i, 0] : support[i, 1]])
             support[i, 1] = 0
         first, last = support[i, 0], support[i, 1]
         row, weights = jacobian[i, first:last], weight[first:last]

@@ -1,5 +1,6 @@
 """The list of lines and windows: the built-in TOML file, with a user's additions."""
 
+import functools
 import math
 import re
 import tomllib
@@ -35,7 +36,7 @@ class ListedLine:
     """Whether it is left out unless the pixels call for it, because it would take a broad line's peak."""
     is_reported: bool = True
 
-    @property
+    @functools.cached_property
     def centre_aa(self) -> float:
         return sum(self.wavelength_aa) / len(self.wavelength_aa)
 

@@ -22,6 +22,7 @@ from agndb.fitting.spectra.quantities.profiles import (
 )
 from agndb.fitting.spectra.quantities.rest_frame import FWHM_PER_SIGMA, DecomposedSpectrum, around
 from agndb.fitting.spectra.quantities.solutions import Profile, WindowSolution, solve_amplitudes
+from agndb.fitting.spectra.quantities.starlight import Starlight
 from agndb.fitting.spectra.quantities.window_fit import Guide, best_without_broad_line
 from agndb.fitting.spectra.quantities.window_pixels import WindowPixels
 from agndb.fitting.spectra.quantities.windows import LARGEST_AREA, FittedLine
@@ -122,6 +123,7 @@ class WindowFit:
     """A window's best solution, and what can be claimed from it."""
 
     spectrum: DecomposedSpectrum
+    starlight: Starlight | None
     given: WindowPixels
     expected: Guide
     best: WindowSolution
@@ -133,7 +135,7 @@ class WindowFit:
         if (status := line_coverage(self.spectrum, line)) != "ok":
             return absent(line, status)
         best, kind, line_aa = self.best, line.listed.kind, line.listed.centre_aa
-        area, error = self._area(line)
+        area, error = self._areas[line]
         if line is best.window.broad_line:
             return self.broad_line
         if kind == "narrow":
@@ -167,7 +169,7 @@ class WindowFit:
         assert line is not None
         if (status := line_coverage(self.spectrum, line)) != "ok":
             return absent(line, status)
-        if self._area(line)[0] <= 0:
+        if self._areas[line][0] <= 0:
             return self._upper_limit(line)
         row = self._detection(line, 0.0)
         row.take(best.profile(line.members))
@@ -226,7 +228,7 @@ class WindowFit:
         return Continuum(
             rest_aa,
             status,
-            self.given.starlight is not None,
+            self.given.is_host_subtracted,
             *(each * self.given.flux_unit for each in fluxes),
         )
 
@@ -268,20 +270,25 @@ class WindowFit:
     @functools.cached_property
     def _strongest_sigmas(self) -> float:
         lines = [line for line in self.best.window.narrow_lines if not line.listed.is_optional]
-        return max((area / error for area, error in map(self._area, lines) if error > 0), default=0.0)
+        return max(
+            (area / error for area, error in (self._areas[line] for line in lines) if error > 0), default=0.0
+        )
 
-    def _area(self, line: FittedLine) -> tuple[float, float]:
-        place = self.best.window.lines.index(line)
-        area, error = self.best.areas[0][place], self.best.areas[1][place]
-        if line.listed.kind == "narrow" and self.given.starlight is not None:
+    @functools.cached_property
+    def _areas(self) -> dict[FittedLine, tuple[float, float]]:
+        """With errors. Those of narrow lines include the starlight's."""
+        found = {}
+        for line, area, error in zip(self.best.window.lines, *self.best.areas, strict=True):
             line_aa = line.listed.centre_aa
-            error = math.hypot(
-                error, self._starlight_at(line_aa) * STARLIGHT_ERROR_AA / line_aa * SPEED_OF_LIGHT_KM_S
+            starlight = self._starlight_at(line_aa) if line.listed.kind == "narrow" else 0.0
+            found[line] = (
+                area,
+                math.hypot(error, starlight * STARLIGHT_ERROR_AA / line_aa * SPEED_OF_LIGHT_KM_S),
             )
-        return area, error
+        return found
 
     def _row(self, line: FittedLine, status: str, flux_limit: float = math.nan) -> Line:
-        listed, is_subtracted = line.listed, self.given.starlight is not None
+        listed, is_subtracted = line.listed, self.given.is_host_subtracted
         return Line(
             listed.name,
             listed.kind,
@@ -293,7 +300,7 @@ class WindowFit:
         )
 
     def _detection(self, line: FittedLine, starlight: float) -> Line:
-        row, line_aa, (area, error) = self._row(line, "ok"), line.listed.centre_aa, self._area(line)
+        row, line_aa, (area, error) = self._row(line, "ok"), line.listed.centre_aa, self._areas[line]
         row.flux, row.flux_err = area * self._to_flux(line_aa), error * self._to_flux(line_aa)
         if (level := self.best.power_law(line_aa) + starlight) > 0:
             row.equivalent_width_aa = area / level * line_aa / SPEED_OF_LIGHT_KM_S
@@ -308,8 +315,8 @@ class WindowFit:
         level = best.values[LEVEL]  # If it is negative, too much starlight was subtracted.
         if peak + min(level, 0) < MIN_BROAD_CONTRAST * (max(level, 0) + starlight):
             return False
-        area, error = self._area(line)
-        narrow = sum(self._area(each)[0] for each in best.window.narrow_lines if each.listed.at_most)
+        area, error = self._areas[line]
+        narrow = sum(self._areas[each][0] for each in best.window.narrow_lines if each.listed.at_most)
         if peak * fwhm_km_s < MIN_BROAD_SHARE * narrow:
             return False
         if self.is_type_1 and area > _LIKELY_SIGMAS * error:
@@ -354,11 +361,6 @@ class WindowFit:
         return self.given.flux_unit * line_aa * (1 + self.spectrum.z) / SPEED_OF_LIGHT_KM_S
 
     def _starlight_at(self, rest_aa: float) -> float:
-        if self.given.starlight is None:
+        if self.starlight is None or not self.given.is_host_subtracted:
             return 0.0
-        offset_km_s = SPEED_OF_LIGHT_KM_S * math.log(rest_aa / self.best.window.centre_aa)
-        velocity_km_s, reach_km_s = self.best.pixels.velocity_km_s, REACH_KM_S["broad"]
-        first, last = velocity_km_s.searchsorted(
-            (offset_km_s - reach_km_s, offset_km_s + reach_km_s)
-        ).tolist()
-        return max(float(self.given.starlight[first:last].sum()) / max(last - first, 1), 0.0)
+        return max(self.starlight.level_at(rest_aa) / self.given.flux_unit, 0.0)

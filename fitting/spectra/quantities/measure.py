@@ -25,6 +25,7 @@ from agndb.fitting.spectra.quantities.lines import (
 )
 from agndb.fitting.spectra.quantities.redshift_check import better_redshift
 from agndb.fitting.spectra.quantities.rest_frame import DecomposedSpectrum, is_within, joined_ends
+from agndb.fitting.spectra.quantities.solutions import WindowSolution
 from agndb.fitting.spectra.quantities.starlight import (
     STARS_FILE,
     TEMPLATE_RANGE_AA,
@@ -35,14 +36,14 @@ from agndb.fitting.spectra.quantities.starlight import (
     typical_starlight,
 )
 from agndb.fitting.spectra.quantities.window_fit import Guide, fit_narrow_lines, fit_with_broad_lines
-from agndb.fitting.spectra.quantities.window_pixels import window_pixels
+from agndb.fitting.spectra.quantities.window_pixels import WindowPixels, window_pixels
 from agndb.fitting.spectra.quantities.windows import IRON_FILE, Window
 
 RECIPE = 2
 """Raise it with any change that alters results, so that `measure` makes them again."""
 MIN_HOST_FRACTION = 0.1
 TYPE_1_LINES = "halpha", "hbeta", "mgii", "ciii", "civ"
-_GAS_SIGMAS, _GAS_REACH_KM_S = 4.0, (400.0, 1100.0)
+_GAS_W80S, _GAS_REACH_KM_S = 1.3, (400.0, 1100.0)
 _STARS_SCATTER_KM_S = 100.0
 
 
@@ -65,7 +66,7 @@ def template_checksums() -> dict[str, str]:
 
 class Measurer:
     def __init__(self, line_list: LineList) -> None:
-        self.windows = [Window(each) for each in line_list.windows]
+        self.windows = [Window(each) for each in sorted(line_list.windows, key=lambda each: each.range_aa)]
         self._observed_masks_aa = joined_ends(line_list.observed_masks_aa)
 
     def measure(self, spectrum: DecomposedSpectrum) -> SpectrumMeasurements:
@@ -111,26 +112,23 @@ class _Progress:
     def __init__(self, spectrum: DecomposedSpectrum, windows: list[Window]) -> None:
         self._spectrum, self._windows, self._guide = spectrum, windows, Guide()
         self.fits: dict[Window, WindowFit] = {}
-        self._unsure: dict[str, Line] = {}
+        self._on_limit: dict[str, Line] = {}
         self.has_agn, self._is_all_starlight = False, False
         self.stars = Stars("faint_host" if spectrum.host_fraction <= MIN_HOST_FRACTION else "no_host")
         self.starlight: Starlight | None = None
         self._starlight_flux: Floats = np.full(len(spectrum.flux), np.nan)
 
     def fit_as_type_1(self) -> None:
-        spectrum = self._spectrum
+        spectrum, seen = self._spectrum, set[str]()
         if starlight := typical_starlight(spectrum.place_km_s, spectrum.host, np.ones(len(spectrum.host))):
-            is_bright = spectrum.host_fraction > MIN_HOST_FRACTION
-            self._take(
-                *(fit_stars(spectrum, starlight, has_agn=True) if is_bright else (starlight, self.stars))
-            )
-        seen: set[str] = set()
+            if spectrum.host_fraction > MIN_HOST_FRACTION:
+                starlight, self.stars = fit_stars(spectrum, starlight, has_agn=True)
+            self._take(starlight)
         for window in self._windows:
             if window.broad_line and (given := window_pixels(spectrum, window, self._starlight_flux)):
-                fit = WindowFit(
-                    spectrum, given, self._guide, fit_with_broad_lines(window, given, self._guide), bool(seen)
+                fit = self._keep(
+                    given, fit_with_broad_lines(window, given, self._guide), is_type_1=bool(seen)
                 )
-                self._keep(fit)
                 if fit.shows_broad_line and fit.broad_line.line in TYPE_1_LINES:
                     seen.add(fit.broad_line.line)
                 elif (fit.broad_line.line, fit.broad_line.status) == ("halpha", "not_detected"):
@@ -138,41 +136,31 @@ class _Progress:
         self.has_agn = bool(seen)
 
     def fit_as_galaxy(self) -> None:
-        spectrum = self._spectrum
+        """Of the fits so far, only those of a user's own broad lines are kept."""
+        spectrum, known = self._spectrum, self.starlight
         is_gas = near_strong_lines(spectrum.place_km_s - self._guide.shift_km_s, self._guide.w80_km_s)
         light = np.where(is_within(spectrum.rest_aa, np.array(TEMPLATE_RANGE_AA)), spectrum.flux, np.nan)
         if start := typical_starlight(spectrum.place_km_s, light, ~is_gas / spectrum.error):
-            if self.starlight and not math.isnan(self.stars.stars_shift_km_s):
-                known = self.starlight
+            if known and not math.isnan(self.stars.stars_shift_km_s):
                 start = replace(
                     start, width=known.width, shift_km_s=known.shift_km_s, amplitudes=known.amplitudes
                 )
-            self._take(
-                *fit_stars(replace(spectrum, flux=np.where(is_gas, np.nan, light)), start, has_agn=False)
-            )
+            without_gas = replace(spectrum, flux=np.where(is_gas, np.nan, light))
+            starlight, self.stars = fit_stars(without_gas, start, has_agn=False)
+            self._take(starlight)
             self._is_all_starlight = True
         for window, fit in list(self.fits.items()):
             if fit.broad_line.status == "on_limit":
-                self._unsure[fit.broad_line.line] = fit.broad_line
-            if len(window.narrow_areas) and (
-                fit.broad_line.status != "ok" or fit.broad_line.line in TYPE_1_LINES
-            ):
+                self._on_limit[fit.broad_line.line] = fit.broad_line
+            if fit.broad_line.line in TYPE_1_LINES or not fit.shows_broad_line:
                 del self.fits[window]
 
     def fit_remaining_windows(self) -> None:
-        for window in reversed(self._windows):
-            if window not in self.fits and (
-                given := window_pixels(self._spectrum, window, self._starlight_flux)
-            ):
-                is_flat = self._is_all_starlight and given.starlight is not None
-                self._keep(
-                    WindowFit(
-                        self._spectrum,
-                        given,
-                        self._guide,
-                        fit_narrow_lines(window, given, self._guide, is_flat=is_flat),
-                    )
-                )
+        """From red to blue, so that Hα, the strongest line, guides the others."""
+        for window in reversed([each for each in self._windows if each not in self.fits]):
+            if given := window_pixels(self._spectrum, window, self._starlight_flux):
+                is_flat = self._is_all_starlight and given.is_host_subtracted
+                self._keep(given, fit_narrow_lines(window, given, self._guide, is_flat=is_flat))
 
     def lines(self, window: Window) -> list[Line]:
         lines = [line for line in window.lines if line.listed.is_reported]
@@ -180,7 +168,7 @@ class _Progress:
             return [absent(line, _why_unfitted(line_coverage(self._spectrum, line))) for line in lines]
         is_guided = self._guide.signal_to_noise > 0
         return [
-            self._unsure.get(line.listed.name) or fit.line(line, is_guided=is_guided, has_agn=self.has_agn)
+            self._on_limit.get(line.listed.name) or fit.line(line, is_guided=is_guided, has_agn=self.has_agn)
             for line in lines
         ]
 
@@ -192,23 +180,19 @@ class _Progress:
     def dn4000(self) -> Break:
         if self.stars.sigma_status in ("faint_host", "no_host"):
             return Break(self.stars.sigma_status)
-        gas_km_s = abs(self._guide.shift_km_s) + _GAS_SIGMAS * self._guide.sigma_km_s * (
-            self._guide.signal_to_noise > 0
-        )
-        gas_km_s = min(max(gas_km_s, _GAS_REACH_KM_S[0]), _GAS_REACH_KM_S[1])
+        guide, (least_km_s, most_km_s) = self._guide, _GAS_REACH_KM_S
+        gas_km_s = min(max(abs(guide.shift_km_s) + _GAS_W80S * guide.w80_km_s, least_km_s), most_km_s)
         return dn4000(self._spectrum, self._starlight_flux, gas_km_s, has_agn=not self._is_all_starlight)
 
-    def _take(self, starlight: Starlight, stars: Stars) -> None:
-        self.starlight, self.stars, self._starlight_flux = (
-            starlight,
-            stars,
-            starlight.at(self._spectrum.place_km_s),
-        )
-        if not self._guide.signal_to_noise and not math.isnan(stars.stars_shift_km_s):
-            self._guide = Guide(stars.stars_shift_km_s, _STARS_SCATTER_KM_S)
+    def _take(self, starlight: Starlight) -> None:
+        self.starlight, self._starlight_flux = starlight, starlight.at(self._spectrum.place_km_s)
+        if not self._guide.signal_to_noise and not math.isnan(self.stars.stars_shift_km_s):
+            self._guide = Guide(self.stars.stars_shift_km_s, _STARS_SCATTER_KM_S)
 
-    def _keep(self, fit: WindowFit) -> None:
-        self.fits[fit.best.window], self._guide = fit, fit.guide()
+    def _keep(self, given: WindowPixels, best: WindowSolution, *, is_type_1: bool = False) -> WindowFit:
+        fit = WindowFit(self._spectrum, self.starlight, given, self._guide, best, is_type_1)
+        self.fits[best.window], self._guide = fit, fit.guide()
+        return fit
 
 
 def _why_unfitted(coverage: str) -> str:

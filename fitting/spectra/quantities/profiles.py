@@ -1,6 +1,7 @@
 """The widths and velocities of a sum of Gaussians, with their derivatives."""
 
 import math
+from typing import cast
 
 import numpy as np
 
@@ -13,7 +14,7 @@ FWHM, SHIFT, PEAK, MEDIAN, DISPERSION, W80 = range(6)
 AREA, CENTRE, SIGMA = range(3)
 
 # As plain integers, each would make numba compile its own copy of the functions below.
-_INTEGRAL, _HEIGHT, _GRADIENT = np.arange(3)
+_INTEGRAL, _HEIGHT, _GRADIENT = cast(list[int], list(np.arange(3)))
 _TRIAL_STEP_SIGMAS = 0.2
 _TRIAL_SIGMAS = _TRIAL_STEP_SIGMAS * np.arange(-10, 11)
 _N_HALVINGS = 22

@@ -22,7 +22,7 @@ MIN_SCORE, MIN_ADVANTAGE, MIN_ADVANTAGE_OVER_STARS = 7.0, 1.3, 2.5
 """The rival's signal-to-noise, and its ratio to the given redshift's. One spike can outscore stars."""
 MIN_OTHER_SCORE = 4.0
 _PATTERN_LINES, _PATTERN_SIGMAS = 3, 8.0
-"""So many strong narrow lines prove a redshift."""
+"""So many strong lines prove a redshift, if one of them is narrow."""
 _LINE_REACH_KM_S = 6000.0
 REDSHIFTS = -0.005, 7.5
 _MISMATCH = 0.04
@@ -39,8 +39,9 @@ _NARROW |= {6585: 1.5, 6718: 0.7, 6733: 0.55, 9071: 0.3, 9533: 0.7, 10833: 0.6, 
 def better_redshift(spectrum: DecomposedSpectrum, lines: list[Line], *, has_stars: bool) -> float:
     """NaN if there is none. A rival must also fit something other than the lines that were detected."""
     seen = [line for line in lines if line.status == "ok" and line.kind != "iron"]
-    n_strong = sum(line.kind == "narrow" and line.flux > _PATTERN_SIGMAS * line.flux_err for line in seen)
-    if n_strong >= _PATTERN_LINES or np.count_nonzero(spectrum.is_good) < _MEDIAN_BINS:
+    strong = [line.kind for line in seen if line.flux > _PATTERN_SIGMAS * line.flux_err]
+    is_proven = len(strong) >= _PATTERN_LINES and "narrow" in strong
+    if is_proven or np.count_nonzero(spectrum.is_good) < _MEDIAN_BINS:
         return math.nan
     first_bin, rows = _features(spectrum)
     # A lag is how many bins to the red of the given redshift the template lies.

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from agndb.fitting.arrays import Bools, Floats
+from agndb.fitting.compiled import kernel
 from agndb.fitting.cosmology import SPEED_OF_LIGHT_KM_S
 
 DATA_FOLDER = Path(__file__).parent / "data"
@@ -81,10 +82,15 @@ def joined_ends(ranges: ArrayLike) -> Floats:
             ends[-1] = max(ends[-1], high)
         else:
             ends += [low, high]
-    return np.array(ends)
+    return np.array(ends, float)
 
 
+@kernel
 def is_within(rising: Floats, ends: Floats) -> Bools:
     """Whether each value is in one of the stretches that have these ends."""
-    changes = np.bincount(rising.searchsorted(ends), minlength=len(rising) + 1)[:-1]
-    return np.logical_xor.accumulate(changes & 1 > 0)
+    found, n_passed = np.empty(len(rising), np.bool_), 0
+    for i in range(len(rising)):
+        while n_passed < len(ends) and ends[n_passed] <= rising[i]:
+            n_passed += 1
+        found[i] = n_passed % 2 == 1
+    return found

@@ -12,6 +12,7 @@ import numpy as np
 
 from agndb.fitting.arrays import Bools, Floats, Floats32
 from agndb.fitting.compiled import kernel
+from agndb.fitting.cosmology import SPEED_OF_LIGHT_KM_S
 from agndb.fitting.spectra.quantities.gaussians import dot
 from agndb.fitting.spectra.quantities.rest_frame import (
     DATA_FOLDER,
@@ -54,7 +55,7 @@ _GAS_AND_BROAD_KM_S = joined_ends(
     ).reshape(-1, 2)
 )
 _MIN_SPAN_KM_S = 40_000.0
-_CLIP_SIGMAS = 4.0
+_CLIP_SIGMAS, _MOST_CLIPPED_SHARE = 4.0, 0.5
 _WIDTH, _SHIFT, _AGN, _DATA = range(N_MODES, N_MODES + 4)
 """The rows of a design that follow the modes."""
 
@@ -90,6 +91,13 @@ class Starlight:
         knots_km_s = KNOT_KM_S * (self.start_km_s // KNOT_KM_S + np.arange(len(self.continuum)))
         return np.interp(places_km_s, knots_km_s, self.continuum)
 
+    def level_at(self, rest_aa: float) -> float:
+        """The smooth continuum, which is constant beyond its ends."""
+        position = SPEED_OF_LIGHT_KM_S * math.log(rest_aa) / KNOT_KM_S - self.start_km_s // KNOT_KM_S
+        below = min(max(int(position), 0), len(self.continuum) - 2)
+        blue, red = self.continuum[below : below + 2].tolist()
+        return float(blue + (red - blue) * min(max(position - below, 0), 1))
+
     def packed(self) -> Floats:
         return np.concatenate(
             [[self.width, self.shift_km_s, self.start_km_s, self.stop_km_s], self.amplitudes, self.continuum]
@@ -104,7 +112,7 @@ class Starlight:
 
 
 def template_places_km_s() -> Floats:
-    return np.arange(_FIRST_KM_S, place_km_s(TEMPLATE_RANGE_AA[1]), TEMPLATE_STEP_KM_S)
+    return np.arange(_FIRST_KM_S, float(place_km_s(TEMPLATE_RANGE_AA[1])), TEMPLATE_STEP_KM_S)
 
 
 def typical_lines(places_km_s: Floats) -> Floats:
@@ -231,6 +239,8 @@ class _StellarFit:
         chi = self._design[_DATA] - self._solution[: _DATA + 1] @ self._design
         chi -= np.interp(self._places_km_s, knots_km_s, self.correction) * self._weight
         is_outlier: Bools = chi**2 > _CLIP_SIGMAS**2 * self._variance_scale
+        if np.count_nonzero(is_outlier) > _MOST_CLIPPED_SHARE * len(chi):
+            return False
         self._weight = self._weight * ~is_outlier
         return bool(is_outlier.any())
 

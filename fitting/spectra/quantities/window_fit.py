@@ -83,21 +83,21 @@ def best_without_broad_line(best: WindowSolution, given: WindowPixels, guide: Gu
 
 
 def _guided(window: Window, given: WindowPixels, guide: Guide) -> tuple[Floats, Floats]:
-    """A start and rules, with the narrow lines at the velocity where they stand out most."""
+    """A start and rules, with the narrow lines at the guide's velocity, or else where they stand out most."""
     start, rules, core = window.start.copy(), window.rules.copy(), window.core
     for sigma in core + 1, window.wing + 2:
         rules[LOWER, sigma] = min(max(rules[LOWER, sigma], given.pixel_km_s / 2), rules[UPPER, sigma])
     start[core : core + 2] = rules[EXPECTED, core : core + 2] = guide.shift_km_s, guide.sigma_km_s
     rules[PRECISION, core : core + 2] = guide.shift_scatter_km_s**-2, guide.sigma_scatter_km_s**-2
-    if len(window.narrow_areas):
+    if len(window.narrow_areas) and not guide.signal_to_noise:
         velocity_km_s, flux, _ = given.pixels
         trials_km_s = np.add.outer(window.narrow_km_s, _TRIAL_SHIFTS_KM_S)
         peaks = np.interp(trials_km_s[..., None] + _FLANKS_KM_S, velocity_km_s, flux) @ _PEAKINESS
         gains = (np.maximum(peaks, 0).sum(0) * given.pixel_weight) ** 2
         costs = ((_TRIAL_SHIFTS_KM_S - guide.shift_km_s) / guide.shift_scatter_km_s) ** 2
         start[core] = _TRIAL_SHIFTS_KM_S[(gains / len(peaks) - costs).argmax()]
-        start[window.wing + 1] += start[core]
-        rules[: EXPECTED + 1, window.wing + 1] += start[core]
+    start[window.wing + 1] += start[core]
+    rules[: EXPECTED + 1, window.wing + 1] += start[core]
     return start, rules
 
 

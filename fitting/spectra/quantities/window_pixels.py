@@ -27,8 +27,7 @@ class WindowPixels:
     pixel_km_s: float
     pixel_weight: float
     """One over a typical pixel's error."""
-    starlight: Floats | None
-    """What was subtracted, in that unit."""
+    is_host_subtracted: bool
 
 
 def window_pixels(spectrum: DecomposedSpectrum, window: Window, starlight: Floats) -> WindowPixels | None:
@@ -49,11 +48,11 @@ def window_pixels(spectrum: DecomposedSpectrum, window: Window, starlight: Float
     typical_flux, typical_error = np.partition(sample, n_good // 8)[:, n_good // 8].tolist()
     unit = math.hypot(typical_flux, typical_error)
     pixel_km_s = (velocity_km_s[-1] - velocity_km_s[0]) / (len(velocity_km_s) - 1)
-    *binned, stars = _binned(
+    binned = _binned(
         *(velocity_km_s, flux, error, stars if has_stars else np.zeros(len(flux)), is_good),
         *(is_within(velocity_km_s, window.unbinned_km_s), unit, BIN_KM_S - pixel_km_s),
     )
-    return WindowPixels(Pixels(*binned), unit, pixel_km_s, unit / typical_error, stars if has_stars else None)
+    return WindowPixels(Pixels(*binned), unit, pixel_km_s, unit / typical_error, bool(has_stars))
 
 
 @kernel
@@ -66,23 +65,22 @@ def _binned(
     is_alone: Bools,
     unit: float,
     reach_km_s: float,
-) -> tuple[Floats, Floats, Floats, Floats]:
-    """Weighted means of velocity and of flux less starlight, one over the error, and mean starlight."""
+) -> tuple[Floats, Floats, Floats]:
+    """Weighted means of velocity and of flux less starlight, and one over the error."""
     n, first_km_s = len(flux), -math.inf
-    means, light, weights, stars, last = np.empty(n), np.empty(n), np.empty(n), np.empty(n), -1
+    means, light, weights, last = np.empty(n), np.empty(n), np.empty(n), -1
     for pixel in range(n):
         if not is_good[pixel]:
             continue
         if is_alone[pixel] or velocity_km_s[pixel] > first_km_s + reach_km_s:
             last += 1
             first_km_s = -math.inf if is_alone[pixel] else velocity_km_s[pixel]
-            means[last] = light[last] = weights[last] = stars[last] = 0.0
+            means[last] = light[last] = weights[last] = 0.0
         ivar = 1 / ((error[pixel] / unit) ** 2 + (ERROR_FLOOR * flux[pixel] / unit) ** 2)
         means[last] += ivar * velocity_km_s[pixel]
         light[last] += ivar * (flux[pixel] - starlight[pixel]) / unit
-        stars[last] += ivar * starlight[pixel] / unit
         weights[last] += ivar
     for k in range(last + 1):
-        means[k], light[k], stars[k] = means[k] / weights[k], light[k] / weights[k], stars[k] / weights[k]
+        means[k], light[k] = means[k] / weights[k], light[k] / weights[k]
         weights[k] = math.sqrt(weights[k])
-    return means[: last + 1], light[: last + 1], weights[: last + 1], stars[: last + 1]
+    return means[: last + 1], light[: last + 1], weights[: last + 1]
