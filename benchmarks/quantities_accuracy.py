@@ -7,6 +7,7 @@ The spectra are those in $AGNDB_DATA. SHEN_CSV has `path` and `logbh_hb` or `log
 """
 
 import itertools
+import json
 import os
 import sys
 import tempfile
@@ -117,7 +118,10 @@ def quasars(db, method, qsospec):
             sep="\n  ",
         )
     if qsospec:
-        both = pl.read_ndjson(qsospec, infer_schema_length=None).join(rows, left_on="path", right_on="origin")
+        theirs = pl.DataFrame(
+            map(json.loads, Path(qsospec).read_text().splitlines()), infer_schema_length=None
+        )
+        both = theirs.join(rows, left_on="path", right_on="origin")
         report(
             "log C IV FWHM less qsospec's", (both["fwhm_civ_km_s"] / both["civ_blend_broad_fwhm_kms"]).log10()
         )
@@ -163,9 +167,7 @@ def wrong_redshifts(db):
     db.measure("robust", workers=1)
     rows = db.sql("from spectrum_classes where method = 'robust'").join(wrong, on="spectrum_id")
     n_found = ((rows["better_z"] - rows["true_z"]).abs() < 0.01 * (1 + rows["true_z"])).sum()
-    print(
-        f"Of {len(rows)} wrong redshifts, {rows['reliable'].sum()} are reliable; better_z is right for {n_found}"
-    )
+    print(f"Of {len(rows)} wrong redshifts, {rows['reliable'].sum()} are reliable; {n_found} are mended")
 
 
 def sums_of_parts(db, folder):

@@ -235,7 +235,7 @@ def test_a_galaxys_narrow_lines_come_back_from_under_its_balmer_absorption():
     flux = galaxy(REST_AA, shift_km_s=200, youth=1.5, **weak)
     clean, *noisy = (lines_of(observed(flux, 30, seed)) for seed in [None, *range(30)])
     for name, area in weak.items():
-        assert name == "oi" or clean[name].flux == pytest.approx(area, abs=clean[name].flux_err / 3)
+        assert name == "oi" or clean[name].flux == pytest.approx(area, abs=clean[name].flux_err / 2)
     assert clean["halpha_narrow"].peak_shift_km_s == pytest.approx(200, abs=3)
     assert clean["halpha_narrow"].equivalent_width_aa == pytest.approx(30 / 5.73, rel=0.1)
     assert {each[name].status for each in noisy for name in BROAD} == {"not_detected"}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agndb.fitting.arrays import Floats, Ints
-from agndb.fitting.compiled import inner, kernel, subroutine
+from agndb.fitting.compiled import inner, kernel
 from agndb.fitting.cosmology import SPEED_OF_LIGHT_KM_S
 from agndb.fitting.spectra.products import count_below, vector_exp
 
@@ -93,7 +93,7 @@ def minimise(
     return best, best_chi2, curvature, best_model, n_fitted
 
 
-@subroutine
+@inner
 def _evaluate(
     velocity_km_s: Floats,
     gaussians: Gaussians,
@@ -153,7 +153,7 @@ def _weigh_residual(pixels: Pixels, model: Floats, residual: Floats) -> float:
     return chi2
 
 
-@subroutine
+@inner
 def _normal_equations(
     weight: Floats,
     residual: Floats,
@@ -186,7 +186,7 @@ def _normal_equations(
     return n_fitted
 
 
-@subroutine
+@inner
 def _damped_step(
     curvature: Floats,
     descent: Floats,

@@ -39,7 +39,7 @@ STARLIGHT_ERROR_AA = 0.2
 REACH_KM_S = {"broad": 4000.0, "narrow": 800.0, "iron": 0.0, "continuum": 1200.0}
 LIMIT_SIGMA_KM_S = 1700.0
 _LIKELY_SIGMAS, _CERTAIN_SIGMAS = 6.0, 15.0
-_OUTFLOW_MARGIN = 1.6
+_OUTFLOW_MARGIN, _STARBURST_PEAKS = 1.6, 4.0
 _UNMISTAKABLE_AA = 50.0
 _BUMP_FWHM_KM_S, _OUTFLOW_FWHM_KM_S = 5000.0, 2500.0
 
@@ -104,7 +104,7 @@ def absent(line: FittedLine, status: str) -> Line:
 
 
 def _is_on_floor(line: FittedLine, row: Line) -> bool:
-    return row.observed_fwhm_km_s < 1.02 * line.listed.fwhm_km_s[0]
+    return row.observed_fwhm_km_s < 1.05 * line.listed.fwhm_km_s[0]
 
 
 def line_coverage(spectrum: DecomposedSpectrum, line: FittedLine) -> str:
@@ -149,11 +149,12 @@ class WindowFit:
                 line, "not_detected", flux_limit=(area + MIN_SIGMAS * error) * self._to_flux(line_aa)
             )
         row = self._detection(line, 0.0 if has_agn else self._starlight_at(line_aa))
-        if kind == "iron":  # Its width is that of one of its lines.
-            row.n_gaussians, members = 1, line.members[:1]
+        if kind == "iron":  # Its width is that of one of its lines, and means nothing on a limit.
+            row.n_gaussians, sigma = 1, line.areas[0] + 2
+            if best.rules[LOWER, sigma] < best.values[sigma] < best.rules[UPPER, sigma]:
+                row.take(best.profile(line.members[:1]))
         else:
-            members = line.members
-        row.take(self._narrow_profile if kind == "narrow" else best.profile(members))
+            row.take(self._narrow_profile if kind == "narrow" else best.profile(line.members))
         if kind == "narrow" and self._has_wing:
             core, wing = sorted(best.parts[self._narrow_shape].tolist(), key=lambda part: part[SIGMA])
             row.wing_share = wing[AREA] / (core[AREA] + wing[AREA])
@@ -310,32 +311,33 @@ class WindowFit:
 
     def _is_real(self, line: FittedLine, row: Line, peak: float) -> bool:
         best, fwhm_km_s = self.best, row.observed_fwhm_km_s
-        # What is left of the starlight makes wide bumps more easily than narrow ones.
-        starlight = self._starlight_at(row.wavelength_aa) * max(fwhm_km_s / _BUMP_FWHM_KM_S, 1)
-        level = best.values[LEVEL]  # If it is negative, too much starlight was subtracted.
-        if peak + min(level, 0) < MIN_BROAD_CONTRAST * (max(level, 0) + starlight):
-            return False
         area, error = self._areas[line]
         narrow = sum(self._areas[each][0] for each in best.window.narrow_lines if each.listed.at_most)
+        level, starlight = float(best.values[LEVEL]), self._starlight_at(row.wavelength_aa)
+        # Under narrow lines this tall, the decomposition may have taken young stars for an AGN.
+        if (
+            starlight
+            and PEAK_PER_AREA * narrow / best.values[best.window.core + 1] > _STARBURST_PEAKS * peak
+            and level > 0
+        ):
+            level, starlight = 0.0, starlight + level
+        # What is left of the starlight makes wide bumps more easily than narrow ones.
+        # A negative level means that too much of it was subtracted.
+        doubt = max(level, 0) + starlight * max(fwhm_km_s / _BUMP_FWHM_KM_S, 1)
+        if peak + min(level, 0) < MIN_BROAD_CONTRAST * doubt:
+            return False
         if peak * fwhm_km_s < MIN_BROAD_SHARE * narrow:
             return False
         if self.is_type_1 and area > _LIKELY_SIGMAS * error:
             return True
         # Blended lines of an outflow can look like one broad line that is little wider than [O III].
-        if fwhm_km_s < _OUTFLOW_MARGIN * self.expected.w80_km_s and (
-            area < 2 * narrow or _is_on_floor(line, row)
-        ):
+        is_dominant, narrow_w80_km_s = area > 2 * narrow, max(self.expected.w80_km_s, self.guide().w80_km_s)
+        if fwhm_km_s < _OUTFLOW_MARGIN * narrow_w80_km_s and (not is_dominant or _is_on_floor(line, row)):
             return False
-        if (
-            area > _CERTAIN_SIGMAS * error
-            and area > 2 * narrow
-            and (fwhm_km_s > _OUTFLOW_FWHM_KM_S or not narrow)
-        ):
+        if area > _CERTAIN_SIGMAS * error and is_dominant and (fwhm_km_s > _OUTFLOW_FWHM_KM_S or not narrow):
             return True
-        return (
-            best_without_broad_line(best, self.given, self.expected).chi2 - best.chi2
-            > MIN_BROAD_DELTA_CHI2 * best.variance_scale
-        )
+        rival = best_without_broad_line(best, self.given, self.expected)
+        return rival.chi2 - best.chi2 > MIN_BROAD_DELTA_CHI2 * best.variance_scale
 
     def _upper_limit(self, line: FittedLine) -> Line:
         """Three sigma above the flux of one Gaussian of a typical width, at rest."""

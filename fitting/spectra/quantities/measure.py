@@ -44,6 +44,7 @@ RECIPE = 2
 MIN_HOST_FRACTION = 0.1
 TYPE_1_LINES = "halpha", "hbeta", "mgii", "ciii", "civ"
 _GAS_W80S, _GAS_REACH_KM_S = 1.3, (400.0, 1100.0)
+_AGN_SIGMAS = 2.0
 _STARS_SCATTER_KM_S = 100.0
 
 
@@ -113,8 +114,9 @@ class _Progress:
         self._spectrum, self._windows, self._guide = spectrum, windows, Guide()
         self.fits: dict[Window, WindowFit] = {}
         self._on_limit: dict[str, Line] = {}
-        self.has_agn, self._is_all_starlight = False, False
-        self.stars = Stars("faint_host" if spectrum.host_fraction <= MIN_HOST_FRACTION else "no_host")
+        self.has_agn = self._is_all_starlight = False
+        self._ruled_out: set[str] = set()
+        self.stars = Stars(_why_no_host(spectrum))
         self.starlight: Starlight | None = None
         self._starlight_flux: Floats = np.full(len(spectrum.flux), np.nan)
 
@@ -134,6 +136,8 @@ class _Progress:
                 elif (fit.broad_line.line, fit.broad_line.status) == ("halpha", "not_detected"):
                     seen.discard("hbeta")  # It is always the weaker.
         self.has_agn = bool(seen)
+        broad_lines = [fit.broad_line for fit in self.fits.values()]
+        self._ruled_out = {line.line for line in broad_lines if line.status == "not_detected"}
 
     def fit_as_galaxy(self) -> None:
         """Of the fits so far, only those of a user's own broad lines are kept."""
@@ -178,11 +182,19 @@ class _Progress:
         return fit.continuum(rest_aa, has_agn=self.has_agn)
 
     def dn4000(self) -> Break:
-        if self.stars.sigma_status in ("faint_host", "no_host"):
-            return Break(self.stars.sigma_status)
+        if not (is_galaxy := self._is_galaxy()) and not self._spectrum.host_fraction > MIN_HOST_FRACTION:
+            return Break(_why_no_host(self._spectrum))
         guide, (least_km_s, most_km_s) = self._guide, _GAS_REACH_KM_S
         gas_km_s = min(max(abs(guide.shift_km_s) + _GAS_W80S * guide.w80_km_s, least_km_s), most_km_s)
-        return dn4000(self._spectrum, self._starlight_flux, gas_km_s, has_agn=not self._is_all_starlight)
+        return dn4000(self._spectrum, self._starlight_flux, gas_km_s, has_agn=not is_galaxy)
+
+    def _is_galaxy(self) -> bool:
+        """Whether it surely has no AGN's light. A blazar has no lines, and broad Hβ is easily hidden."""
+        has_gas = self._guide.signal_to_noise > 0 and bool(self._ruled_out)
+        if not self._is_all_starlight or not (has_gas or not math.isnan(self.stars.stars_shift_km_s)):
+            return False
+        fraction, error = self._spectrum.host_fraction, self._spectrum.host_fraction_err
+        return "halpha" in self._ruled_out or not 1 - fraction > _AGN_SIGMAS * error
 
     def _take(self, starlight: Starlight) -> None:
         self.starlight, self._starlight_flux = starlight, starlight.at(self._spectrum.place_km_s)
@@ -193,6 +205,10 @@ class _Progress:
         fit = WindowFit(self._spectrum, self.starlight, given, self._guide, best, is_type_1)
         self.fits[best.window], self._guide = fit, fit.guide()
         return fit
+
+
+def _why_no_host(spectrum: DecomposedSpectrum) -> str:
+    return "faint_host" if spectrum.host_fraction <= MIN_HOST_FRACTION else "no_host"
 
 
 def _why_unfitted(coverage: str) -> str:

@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from agndb.fitting.arrays import Floats
-from agndb.fitting.compiled import kernel, subroutine
+from agndb.fitting.compiled import inner, kernel
 from agndb.fitting.spectra.quantities.gaussians import PEAK_PER_AREA
 
 FWHM, SHIFT, PEAK, MEDIAN, DISPERSION, W80 = range(6)
@@ -53,7 +53,7 @@ def describe(parts: Floats) -> tuple[Floats, Floats]:
     return values, slopes
 
 
-@subroutine
+@inner
 def _moments(parts: Floats) -> tuple[float, float, float, float, float]:
     """The area, mean and variance, and two velocities beyond which there is next to no flux."""
     total, first, second, low, high = 0.0, 0.0, 0.0, math.inf, -math.inf
@@ -64,7 +64,7 @@ def _moments(parts: Floats) -> tuple[float, float, float, float, float]:
     return total, first / total, second / total - (first / total) ** 2, low, high
 
 
-@subroutine
+@inner
 def _peak(parts: Floats) -> float:
     peak, top, step = 0.0, 0.0, 0.0
     for k in range(len(parts)):
@@ -76,7 +76,7 @@ def _peak(parts: Floats) -> float:
     return _crossing(parts, _GRADIENT, 0.0, peak + step, peak - step)
 
 
-@subroutine
+@inner
 def _half_maximum(parts: Floats, peak: float, beyond: float) -> float:
     """The outermost such point between the peak and `beyond`."""
     half, inside = _sum(parts, peak, _HEIGHT) / 2, peak
@@ -88,7 +88,7 @@ def _half_maximum(parts: Floats, peak: float, beyond: float) -> float:
     return _crossing(parts, _HEIGHT, half, beyond, inside)
 
 
-@subroutine
+@inner
 def _unit_gaussian(part: Floats, x: float, order: int) -> float:
     """A Gaussian's integral up to x, its height, or that height's first or second derivative."""
     u = (x - part[CENTRE]) / part[SIGMA]
@@ -100,7 +100,7 @@ def _unit_gaussian(part: Floats, x: float, order: int) -> float:
     return -height * u / part[SIGMA] if order == _GRADIENT else height * (u * u - 1) / part[SIGMA] ** 2
 
 
-@subroutine
+@inner
 def _sum(parts: Floats, x: float, order: int) -> float:
     total = 0.0
     for k in range(len(parts)):
@@ -108,7 +108,7 @@ def _sum(parts: Floats, x: float, order: int) -> float:
     return total
 
 
-@subroutine
+@inner
 def _derivative(part: Floats, x: float, order: int, by: int) -> float:
     if by == AREA:
         return _unit_gaussian(part, x, order)
@@ -120,12 +120,12 @@ def _derivative(part: Floats, x: float, order: int, by: int) -> float:
     )
 
 
-@subroutine
+@inner
 def _motion(parts: Floats, k: int, by: int, x: float, order: int, level_change: float) -> float:
     return (level_change - _derivative(parts[k], x, order, by)) / _sum(parts, x, order + 1)
 
 
-@subroutine
+@inner
 def _crossing(parts: Floats, order: int, level: float, under: float, over: float) -> float:
     """By bisection, between a point that is under the level and one that is over it."""
     for _ in range(_N_HALVINGS):

@@ -61,25 +61,22 @@ def fit_narrow_lines(window: Window, given: WindowPixels, guide: Guide, *, is_fl
 
 def best_without_broad_line(best: WindowSolution, given: WindowPixels, guide: Guide) -> WindowSolution:
     """The rival of a broad line, in which the narrow lines may have the wings of an outflow."""
-    window, start = best.window, best.values.copy()
-    rules = without(best.rules, window.broad[:, 0])
+    window, starts = best.window, [best.values]
+    rules, core, wing = without(best.rules, window.broad[:, 0]), window.core, window.wing
     if len(window.narrow_areas):
-        rules[UPPER, window.narrow_areas] = LARGEST_AREA
-        rules[UPPER, window.core + 1 : window.wing + 1] = window.rules[
-            UPPER, window.core + 1 : window.wing + 1
-        ]
+        freed = [*window.narrow_areas, core + 1, wing]
+        rules[UPPER, freed] = window.rules[UPPER, freed]
         outflow_km_s = min(_GUIDE_MARGIN * guide.w80_km_s or math.inf, OUTFLOW_SIGMA_KM_S)
-        rules[UPPER, window.wing + 2] = max(rules[UPPER, window.wing + 2], outflow_km_s)
-        start[window.wing : window.wing + 3] = (
-            0.5,
-            start[window.core] - 50,
-            max(500, 2 * start[window.core + 1]),
-        )
-    start = solve_amplitudes(window, best.pixels, start, rules).values
-    return _restrained(
-        solve(window, best.pixels, start, rules),
-        max(_star_forming_km_s(given), _GUIDE_MARGIN * guide.sigma_km_s),
-    )
+        rules[UPPER, wing + 2] = max(rules[UPPER, wing + 2], outflow_km_s)
+        starts.append(best.values.copy())
+        starts[-1][wing : wing + 3] = 0.5, best.values[core] - 50, max(500, 2 * best.values[core + 1])
+    widest_km_s = max(_star_forming_km_s(given), _GUIDE_MARGIN * guide.sigma_km_s)
+    return _least(*(_restrained(_from_scratch(best, start, rules), widest_km_s) for start in starts))
+
+
+def _from_scratch(like: WindowSolution, shapes: Floats, rules: Floats) -> WindowSolution:
+    """A solution that starts from these shapes, with the amplitudes that suit them."""
+    return like.again(start=solve_amplitudes(like.window, like.pixels, shapes, rules).values, rules=rules)
 
 
 def _guided(window: Window, given: WindowPixels, guide: Guide) -> tuple[Floats, Floats]:
@@ -174,11 +171,7 @@ def _restrained(best: WindowSolution, widest_km_s: float) -> WindowSolution:
     start = values.copy()
     weights = values[window.broad[:, 0]] + 1e-9
     start[window.broad[0, 1:]] = weights @ values[window.broad[:, 1:]] / weights.sum() * (1, 0.7)
-    starts = [(without(each, window.broad[1:, 0])) for each in (fainter, narrower)]
-    singles = [
-        solve(window, best.pixels, solve_amplitudes(window, best.pixels, start, each).values, each)
-        for each in starts
-    ]
+    singles = [_from_scratch(best, start, without(each, window.broad[1:, 0])) for each in (fainter, narrower)]
     return _least(*map(_with_more_gaussians, singles))
 
 
