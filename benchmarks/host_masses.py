@@ -89,7 +89,7 @@ def sums(folder: Path, templates: str) -> None:
 
 def atlas(folder: Path, templates: str) -> None:
     """Each spectrum is moved to one redshift and given noise. Its photometry is fitted at its distance."""
-    basics = fitsio.read(ATLAS / "table1.fits", columns=["Name", "cz", "Dist"])
+    basics = fitsio.read(ATLAS / "table1.fits", columns=["Name", "Class", "cz", "Dist"])
     magnitudes, extinctions = (fitsio.read(ATLAS / f"table{number}.fits") for number in (3, 4))
     names = [name.strip().replace(" ", "_") for name in basics["Name"]]
     columns = {
@@ -131,16 +131,23 @@ def atlas(folder: Path, templates: str) -> None:
         folder / "spectra", z=ATLAS_Z, mw_ebv=0.0, flux_unit="1e-17 erg/s/cm2/Angstrom", workers=1
     )
     db.fit_spectra("robust", templates=templates)
-    miss, error, fraction = db.sql("""
+    miss, error = db.sql("""
         select
             fiber_log_mass_host - log_mass_p50,
-            sqrt(fiber_log_mass_host_err ** 2 + ((log_mass_p84 - log_mass_p16) / 2) ** 2),
-            host_fraction
+            sqrt(fiber_log_mass_host_err ** 2 + ((log_mass_p84 - log_mass_p16) / 2) ** 2)
         from decompositions join sed_results on spectrum_id = source_id
         where method = 'robust'
     """).to_numpy().T  # fmt: skip
     describe("Atlas: spectrum less photometry", miss, error)
-    print(f"  F_H: median {np.nanmedian(fraction):.2f}, lowest {np.sort(fraction)[:4].round(2)}")
+    inactive = [name for name, kind in zip(names, basics["Class"], strict=True) if "AGN" not in kind]
+    print(
+        "  Those without an AGN: number, median and least F_H, and number with an AGN's continuum:",
+        *db.sql(
+            "select count(*), median(host_fraction), min(host_fraction), count(fiber_abs_g_agn) "
+            "from decompositions where method = 'robust' and spectrum_id in ?",
+            [inactive],
+        ).row(0),
+    )
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from agndb.fitting.spectra.results import (
     MIN_CONTINUUM_SIGMA,
     STATUSES,
     Decompositions,
+    StoredFits,
     absolute_magnitudes,
     first_status,
 )
@@ -76,7 +77,12 @@ class PaperMethod:
             )
         )
         return Decompositions(
-            rows, {"host": basis.n_host, "agn": basis.n_agn}, fits, status, quantities, magnitudes
+            rows,
+            {"host": basis.n_host, "agn": basis.n_agn},
+            StoredFits.of(fits),
+            status,
+            quantities,
+            magnitudes,
         )
 
 

@@ -1,7 +1,7 @@
 """What every method of decomposition gives."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -17,6 +17,21 @@ MIN_CONTINUUM_SIGMA = 5.0
 _TEN_PARSECS_MPC = 1e-5
 
 
+class StoredFits(NamedTuple):
+    """What is kept of linear fits. Their covariances would fill the memory."""
+
+    coefficients: Floats
+    errors: Floats
+    chi2: Floats
+    n_pixels: Ints
+
+    @classmethod
+    def of(cls, fits: LinearFits) -> "StoredFits":
+        return cls(
+            fits.coefficients, np.sqrt(fits.covariance.diagonal(axis1=1, axis2=2)), fits.chi2, fits.n_pixels
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Decompositions:
     """The fits, on one basis, of some rows of a batch."""
@@ -24,7 +39,7 @@ class Decompositions:
     rows: Ints
     group_sizes: dict[str, int]
     """How many coefficients each of `COEFFICIENT_GROUPS` has, in the order of the fits'."""
-    fits: LinearFits
+    fits: StoredFits
     status: Ints
     """Indices into `STATUSES`."""
     quantities: dict[str, Floats]

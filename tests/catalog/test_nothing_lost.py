@@ -53,7 +53,7 @@ def statuses(db):
 def assert_whole(db):
     """Every stored fit has all its rows, once."""
     counts = db.sql("select (select count(*) from sed_job_draws), count(*) from sed_job_fluxes").row(0)
-    assert counts == (4000 * n_fitted(db), 40 * n_fitted(db))
+    assert counts == (1000 * n_fitted(db), 10 * n_fitted(db))
 
 
 def test_ctrl_c_and_kills_at_any_moment_cost_only_unfinished_work(db, undisturbed):

@@ -83,5 +83,5 @@ def _coefficients(keys: NDArray[np.uint64], results: Decompositions) -> Columns:
         "component": np.tile(components, is_solved.sum()),
         "mode": np.tile(modes, is_solved.sum()),
         "coefficient": fits.coefficients[is_solved].ravel(),
-        "coefficient_err": np.sqrt(fits.covariance.diagonal(axis1=1, axis2=2)[is_solved]).ravel(),
+        "coefficient_err": fits.errors[is_solved].ravel(),
     }

@@ -19,6 +19,7 @@ from agndb.fitting.spectra.results import (
     MIN_CONTINUUM_SIGMA,
     STATUSES,
     Decompositions,
+    StoredFits,
     absolute_magnitudes,
     first_status,
 )
@@ -115,7 +116,7 @@ class RobustMethod:
                 for name, values in measured.items()
             }
         magnitudes |= self._stellar_masses(mixture, found, has_host, batch.z[rows])
-        return Decompositions(rows, mixture.group_sizes, fits, status, quantities, magnitudes)
+        return Decompositions(rows, mixture.group_sizes, StoredFits.of(fits), status, quantities, magnitudes)
 
     def _stellar_masses(
         self, mixture: Mixture, found: MixtureFits, has_host: Bools, z: Floats

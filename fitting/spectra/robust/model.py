@@ -75,9 +75,8 @@ class Mixture:
             found = design.infer(flux[row], weigher.given(rough, flux[row], ivar[row]))
             fractions[row], errors[row] = found.fraction, found.fraction_err
             coefficients[row] = scale * found.amplitudes @ design.to_coefficients
-            covariance[row] = (
-                design.to_coefficients.T @ (scale**2 * found.covariance) @ design.to_coefficients
-            )
+            spread = design.to_coefficients.T @ (scale**2 * found.covariance)
+            np.matmul(spread, design.to_coefficients, out=covariance[row])
         host, agn = (component.flux(coefficients[:, modes]) for component, modes in self.parts.values())
         linear = LinearFits(coefficients, covariance, pixel_chi2(batch, rest_aa, host + agn), n_pixels)
         return MixtureFits(fractions, np.hypot(errors, self.regime.systematic_error), linear, ivar > 0)

@@ -6,11 +6,13 @@ those, and u and v are Gaussian with their class's covariance times F² and (1 �
 the model is linear and Gaussian, so its evidence is exact.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agndb.fitting.arrays import Floats
+from agndb.fitting.spectra.robust.elimination import integrate_out
 from agndb.fitting.spectra.robust.priors import ShapePrior
 
 HOST_SLACK, AGN_SLACK = 0.15, 0.1
@@ -66,13 +68,22 @@ class Design:
         n_directions = len(agn.directions) + len(host.directions)
         self._agn = _Classes(agn, 0, n_directions + len(host.means))
         self._host = _Classes(host, len(agn.directions), n_directions)
-        self._agn_at_nodes = self._agn.at_nodes((1 - _NODES) ** 2 + AGN_SLACK**2)
-        self._host_at_nodes = self._host.at_nodes(_NODES**2 + HOST_SLACK**2)
+        self._single_shapes = self.shapes.astype(np.float32)
+        # The AGN is integrated out for each of its classes and each node; then the host, for each of its own.
+        agn_precisions, agn_log_weights = self._agn.at_nodes((1 - _NODES) ** 2 + AGN_SLACK**2)
+        host_precisions, host_log_weights = self._host.at_nodes(_NODES**2 + HOST_SLACK**2)
+        self._log_weights = agn_log_weights[:, None] + host_log_weights
+        a, h, node = np.indices(self._log_weights.shape).reshape(3, -1)
+        self._agn_cases = np.zeros(agn_log_weights.size, np.int64), _cases_last(agn_precisions)
+        self._host_cases = a * len(_NODES) + node, _cases_last(host_precisions[h, node])
+        # What is then left are the products of the host's means, the AGN's means and the flux.
+        g, q, y = h, len(host.means) + a, np.full_like(h, -1)
+        self._terms = np.array([g, q, q, y, y, y]), np.array([g, g, q, g, q, y]), np.arange(len(h))
         self._interpolation = _cubic_weights(_NODES, FRACTIONS)
 
     def rough_model(self, flux: Floats, weights: Floats) -> Floats:
-        """The fit of all classes together, with the priors' widths for equal shares."""
-        products = self._products(flux, weights)
+        """The fit of all classes together, with the priors' widths for equal shares, in single precision."""
+        products = _products(self._single_shapes, flux, weights)
         normal = products[:-1, :-1] + np.eye(len(self.shapes))
         for part in self._host, self._agn:
             normal[part.directions, part.directions] += 4 * part.pooled_precision
@@ -80,7 +91,7 @@ class Design:
 
     def infer(self, flux: Floats, weights: Floats) -> Posterior:
         """The prior on F is uniform from 0 to 1."""
-        products = self._products(flux, weights)
+        products = _products(self.shapes, flux, weights)
         log_evidence = self.log_evidence(products)
         probability = np.exp(log_evidence - log_evidence.max())
         probability[..., [0, -1]] /= 2
@@ -90,30 +101,15 @@ class Design:
         amplitudes, covariance = self._solve(products, fraction, int(host_class), int(agn_class))
         return Posterior(fraction, np.sqrt(by_fraction @ (FRACTIONS - fraction) ** 2), amplitudes, covariance)
 
-    def _products(self, flux: Floats, weights: Floats) -> Floats:
-        """Σ weight · x_i · x_j over the bins, where x is the shapes and then the flux."""
-        is_used = weights > 0
-        seen = slice(is_used.argmax(), len(flux) - is_used[::-1].argmax())
-        root = np.sqrt(weights[seen])
-        scaled = np.empty((len(self.shapes) + 1, len(root)))
-        np.multiply(self.shapes[:, seen], root, out=scaled[:-1])
-        scaled[-1] = flux[seen] * root
-        return scaled @ scaled.T
-
     def log_evidence(self, products: Floats) -> Floats:
         """By class of AGN, class of host and `FRACTIONS`. It integrates over v, then u, and then S."""
-        (agn_precisions, agn_log_weights), (host_precisions, host_log_weights) = (
-            self._agn_at_nodes,
-            self._host_at_nodes,
+        left, agn_log_factors = integrate_out(products[..., None], *self._agn_cases)
+        left, host_log_factors = integrate_out(left, *self._host_cases)
+        log_factors = self._log_weights.ravel() + agn_log_factors[self._host_cases[0]] + host_log_factors
+        at_nodes = np.vstack([left[self._terms], log_factors]).reshape(-1, len(_NODES))
+        gg, gq, qq, gy, qy, yy, constant = (at_nodes @ self._interpolation).reshape(
+            -1, *self._log_weights.shape[:2], len(FRACTIONS)
         )
-        left, agn_log_factors = _integrated(products, agn_precisions)
-        left, host_log_factors = _integrated(left[:, None], host_precisions)
-        constant = (agn_log_weights + agn_log_factors)[:, None] + host_log_weights + host_log_factors
-        # What is left are the products of the host's means, the AGN's means and the flux.
-        a, h = np.indices(left.shape[:2])
-        g, q, y = h, len(self._host.means) + a, -1
-        terms = [left[a, h, :, i, j] for i, j in ((g, g), (g, q), (q, q), (g, y), (q, y), (y, y))]
-        gg, gq, qq, gy, qy, yy, constant = np.array([*terms, constant]) @ self._interpolation
         host, agn = FRACTIONS, 1 - FRACTIONS
         precision = np.maximum(host**2 * gg + 2 * host * agn * gq + agn**2 * qq, _LEAST_PRECISION)
         return constant - 0.5 * (yy - (host * gy + agn * qy) ** 2 / precision + np.log(precision))
@@ -157,20 +153,19 @@ class Design:
         return weights, _PINNED_LEVEL * amplitudes[mean]
 
 
-def _integrated(products: Floats, precisions: Floats) -> tuple[Floats, Floats]:
-    """Integrate over the first amplitudes, given their priors: the products left, and the log factor."""
-    size, width = precisions.shape[-1], products.shape[-1]
-    stack = np.empty((*np.broadcast_shapes(products.shape[:-2], precisions.shape[:-2]), width, width))
-    stack[:] = products
-    stack[..., :size, :size] += precisions
-    # The rest may be singular. Padding its diagonal changes nothing else, and is taken off again.
-    rest = np.arange(size, width)
-    padding = 1 + stack[..., rest, rest]
-    stack[..., rest, rest] += padding
-    lower = np.linalg.cholesky(stack)
-    left = lower[..., size:, size:] @ lower[..., size:, size:].mT
-    left[..., rest - size, rest - size] -= padding
-    return left, -np.log(lower.diagonal(axis1=-2, axis2=-1)[..., :size]).sum(axis=-1)
+def _products(shapes: NDArray[Any], flux: Floats, weights: Floats) -> Floats:
+    """Σ weight · x_i · x_j over the bins, where x is the shapes and then the flux."""
+    is_used = weights > 0
+    seen = slice(is_used.argmax(), len(flux) - is_used[::-1].argmax())
+    root = np.sqrt(weights[seen]).astype(shapes.dtype)
+    scaled = np.empty((len(shapes) + 1, len(root)), shapes.dtype)
+    np.multiply(shapes[:, seen], root, out=scaled[:-1])
+    scaled[-1] = flux[seen] * root
+    return scaled @ scaled.T
+
+
+def _cases_last(matrices: Floats) -> Floats:
+    return np.ascontiguousarray(matrices.reshape(-1, *matrices.shape[-2:]).transpose(1, 2, 0))
 
 
 def _conditioned(mean: Floats, covariance: Floats, weights: Floats, value: float) -> tuple[Floats, Floats]:
