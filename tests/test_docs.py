@@ -1,39 +1,76 @@
 """The manual: its first examples run, its links lead somewhere, and its generated pages are current."""
 
+import os
 import re
 import runpy
-import shlex
-import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from support.shared import shared_path
+import agndb
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text("utf-8")
 
 
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", README, re.DOTALL)
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
-def test_the_readmes_commands_and_python_run(cli, tmp_path, monkeypatch):
-    (tmp_path / "my_sources.csv").write_text(blocks("csv")[0])
-    (tmp_path / "my_spectra").mkdir()
-    for spectrum in shared_path("data/sdss").rglob("*0750-52235-0499*"):
-        shutil.copyfile(spectrum, tmp_path / "my_spectra" / spectrum.name)
+@pytest.fixture
+def follow(tmp_path, monkeypatch):
+    """Type a page's agndb commands into a shell, and then run its Python. Returns the warehouse."""
 
-    commands = [shlex.split(line, comments=True) for block in blocks("sh") for line in block.splitlines()]
-    results = [cli(*words[1:]) for words in commands if words[:1] == ["agndb"]]
-    assert len(results) >= 5
-    assert [result.stderr for result in results if result.returncode] == []
-    assert "agn_galaxy" in "".join(result.stdout for result in results)
+    def run(page):
+        script = "".join(block for block in blocks(page, "sh") if block.startswith("agndb"))
+        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+        result = subprocess.run(
+            ["sh", "-ec", script],
+            cwd=tmp_path,
+            env=os.environ | {"PATH": path},
+            capture_output=True,
+            text=True,
+        )
+        assert result.returncode == 0, result.stderr
+        monkeypatch.chdir(tmp_path / "agndb-example")
+        for block in blocks(page, "python"):
+            exec(block, {})
+        return agndb.open()
 
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(blocks("python")[0], names)
-    assert len(names["masses"]) >= 1
+    return run
+
+
+def test_the_readmes_commands_and_python_run(follow):
+    assert follow("README.md").sql("from sed_results where reliable").height > 15
+
+
+def test_the_tutorial_gives_what_it_says(follow):
+    rows = (
+        follow("docs/tutorial.md").sql("from sed_results").rows_by_key("source_id", named=True, unique=True)
+    )
+    assert rows["S13"]["agn_probability"] < 0.5
+    assert "hidden_disc" in rows["S12"]["flags"]
+    assert rows["S04"]["log_mass_p50"] is None
+    assert re.search(r"S04 & 0.385 & \$<", Path("hosts.tex").read_text("utf-8"))
+    assert all(Path(name).stat().st_size for name in ("hosts.mrt", "masses.pdf", "corner.pdf"))
+
+
+def test_the_tutorial_on_spectra_gives_what_it_says(follow):
+    measured = follow("docs/tutorial-spectra.md").sql(
+        "select spectrum_id, spectral_class from spectrum_quantities where method = 'robust'"
+    )
+    [printed] = blocks("docs/tutorial-spectra.md", "text")
+    assert dict(measured.rows()) == dict(line.split()[:2] for line in printed.splitlines()[2:])
+    assert Path("black_holes.tex").read_text("utf-8").count(r"\pm") == 6 * 3
+
+
+def test_example_keeps_a_file_that_the_user_has_changed(cli, tmp_path):
+    cli("example", ".")
+    (tmp_path / "photometry.csv").write_text("mine")
+    assert "--overwrite" in cli("example", ".").stderr
+    assert (tmp_path / "photometry.csv").read_text() == "mine"
 
 
 def test_every_link_leads_to_a_file_and_a_heading():

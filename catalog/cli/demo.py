@@ -1,4 +1,4 @@
-"""`agndb demo`."""
+"""`agndb demo` and `agndb example`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from agndb.cli.app import Workers, app
+from agndb.progress import say
 
 
 @app.command()
@@ -21,3 +22,18 @@ def demo(
     from agndb.demo import run
 
     print(run(folder, workers=workers, progress=not context.find_root().params["quiet"]))
+
+
+@app.command()
+def example(
+    folder: Annotated[Path, typer.Argument(help="Where to write the files.")] = Path("agndb-example"),
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace files that you have changed.")
+    ] = False,
+) -> None:
+    """Write the small simulated catalogue and spectra that the tutorials use."""
+    from agndb.demo.example import write_example
+
+    write_example(folder, overwrite=overwrite)
+    say("These data are simulated. The files that end in _truth.csv say what went into them.")
+    print(folder)

@@ -84,6 +84,8 @@ def _draw_relation(axes: Axes, model: dict[str, Any], medians: pl.DataFrame, dra
         xlabel=LABELS.get(model["against"], model["against"]),
         ylabel=LABELS.get(model["quantity"], model["quantity"]),
     )
+    low, high = axes.get_ylim()
+    axes.set_ylim(low, high + 0.25 * (high - low))  # Room for the legend.
 
 
 def _band(axes: Axes, along: np.ndarray, curves: np.ndarray) -> None:

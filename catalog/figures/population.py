@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from agndb.figures import NothingToPlot, Request
 from agndb.figures.fit_sets import FitSet, chosen_fit_set
 from agndb.figures.palette import BLUE, GREY, ORANGE, RED
-from agndb.figures.scatter import scatter
+from agndb.figures.scatter import scatter, upper_limits
 from agndb.figures.style import COLUMN_INCHES, LABELS, PAGE_INCHES, new_figure
 
 MAX_DRAWS = 200_000
@@ -68,6 +68,7 @@ def mass_luminosity(connection: Connection, request: Request) -> Figure:
     panels = figure.subplots(1, len(luminosities), squeeze=False)[0]
     for axes, luminosity in zip(panels, luminosities, strict=True):
         _scatter_of(axes, connection, fits, luminosity, "log_mass", needs="a mass")
+        _draw_mass_limits(axes, connection, fits, luminosity)
         _note_correlation(axes, correlations.filter(luminosity=luminosity))
     return _finished(figure, panels[0], fits)
 
@@ -127,6 +128,14 @@ def _scatter_of(axes: Axes, connection: Connection, fits: FitSet, x: str, y: str
     draws_each = max(MAX_DRAWS // fits.n_sources, 1)
     draws = fits.read(connection, "population_draws", f"source_id, {x}, {y}", f"draw < {draws_each}")
     scatter(axes, sources, draws.join(sources, on="source_id", how="semi"), x, y)
+
+
+def _draw_mass_limits(axes: Axes, connection: Connection, fits: FitSet, luminosity: str) -> None:
+    """The brightest quasars hide their hosts, so the figure would mislead without them."""
+    x = "if(l_x_is_limit or used_xrays, null, log_l_x)" if luminosity == "log_l_x" else f"{luminosity}_p50"
+    limits = fits.read(connection, "population_sources", f"{x}, log_mass_limit").drop_nulls()
+    if limits.height:
+        upper_limits(axes, *limits.to_numpy().T)
 
 
 def _relation(

@@ -36,6 +36,7 @@ def corner_plot(connection: Connection, request: Request) -> Figure:
         fig=figure,
         labels=[LABELS.get(name, name).partition(" [")[0] for name in names],
         range=[(column.min() - 1e-3, column.max() + 1e-3) for column in draws.T],
+        labelpad=0.1,
         truths=best,
         truth_color=ORANGE,
         color=BLUE,
@@ -46,7 +47,7 @@ def corner_plot(connection: Connection, request: Request) -> Figure:
         max_n_ticks=3,
         quiet=True,
     )
-    figure.subplots_adjust(left=0.75 / side, bottom=0.75 / side, right=0.98, top=0.98)
+    figure.subplots_adjust(left=0.85 / side, bottom=0.85 / side, right=0.98, top=0.98)
     key = "Contours: 68% and 95%\nDashed: 16th, 50th and 84th percentiles\nOrange: the best fit"
     heading = title(fit).replace("   ", "\n")
     figure.text(0.98, 0.98, f"{heading}\n\n{key}", ha="right", va="top", parse_math=False)

@@ -12,7 +12,7 @@ from agndb.figures.style import LABELS
 from agndb.fitting.arrays import Floats
 
 CONTOUR_SHARES = (0.95, 0.68)
-MIN_SOURCES_FOR_CONTOURS = 10
+MIN_SOURCES_FOR_CONTOURS = 50
 MIN_DOTS_FOR_CONTOURS = 500
 MAX_ERROR_BARS = 80
 
@@ -26,7 +26,7 @@ def scatter(axes: Axes, sources: pl.DataFrame, draws: pl.DataFrame, x: str, y: s
     x_err = np.array([x_mid - x_low, x_high - x_mid])[:, some].clip(0)
     y_err = np.array([y_mid - y_low, y_high - y_mid])[:, some].clip(0)
     axes.errorbar(x_mid[some], y_mid[some], y_err, x_err, fmt="none", ecolor=BLUE, elinewidth=0.4, alpha=0.35)
-    marks: dict[str, Any] = {"ms": 2.5, "mew": 0, "rasterized": len(sources) > 5000}
+    marks: dict[str, Any] = {"ms": _dot_size(len(sources)), "mew": 0, "rasterized": len(sources) > 5000}
     axes.plot(x_mid, y_mid, "o", color=BLUE, alpha=0.7, label=f"Medians ({len(measured)})", **marks)
     if (limits := sources.filter(is_limit)).height:
         marker, label = "v" if y == "log_l_x" else "<", f"X-ray limits ({len(limits)})"
@@ -46,7 +46,7 @@ def dots(
     axes: Axes, rows: pl.DataFrame, x: str, y: str, *, label: str, marker: str = "o", color: str = BLUE
 ) -> None:
     if rows.height:
-        size = np.clip(12 / rows.height**0.25, 1, 3.5)
+        size = _dot_size(rows.height)
         marks: dict[str, Any] = {"ms": size, "mew": 0, "alpha": 0.75, "rasterized": rows.height > 5000}
         axes.plot(rows[x], rows[y], marker, color=color, label=f"{label} ({rows.height:,})", **marks)
     axes.set(xlabel=LABELS[x], ylabel=LABELS[y])
@@ -60,6 +60,18 @@ def dots_or_contours(axes: Axes, rows: pl.DataFrame, x: str, y: str, *, label: s
     else:
         points = rows.select(x, y).drop_nulls().to_numpy()
         contours(axes, points, _range(points[:, 0]), _range(points[:, 1]), f"{label} ({rows.height:,})")
+
+
+def upper_limits(axes: Axes, x: Floats, y: Floats) -> None:
+    """Add sources whose y is a limit to a `scatter`, and make room for them."""
+    marks: dict[str, Any] = {"ms": 1.3 * _dot_size(len(x)), "mew": 0, "rasterized": len(x) > 5000}
+    axes.plot(x, y, "v", color=GREY, label=f"95% upper limits ({len(x)})", zorder=1, **marks)
+    x_ends, y_ends = (*axes.get_xlim(), *_range(x)), (*axes.get_ylim(), *_range(y))
+    axes.set(xlim=(min(x_ends), max(x_ends)), ylim=(min(y_ends), max(y_ends)))
+
+
+def _dot_size(count: int) -> float:
+    return float(np.clip(12 / count**0.25, 1, 3.5))
 
 
 def _percentiles(sources: pl.DataFrame, name: str) -> list[Floats]:
