@@ -1,7 +1,7 @@
 """The command groups, and the options that come before a command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -63,3 +63,8 @@ def _open_database(
 def database(context: typer.Context) -> agndb.Database:
     """The warehouse that `--db` chose."""
     return context.obj
+
+
+def options(context: typer.Context) -> dict[str, Any]:
+    """The command's arguments, for a method of `Database` that has the same names."""
+    return {name: None if value in ((), []) else value for name, value in context.params.items()}

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from agndb.cli.app import app, database
+from agndb.cli.app import app, database, options
 from agndb.cli.output import print_frame
 from agndb.errors import AgndbError
 from agndb.progress import say
@@ -112,18 +112,23 @@ def _assignments(given: list[str] | None, option: str, value: str) -> list[tuple
 def sample(
     context: typer.Context,
     min_z: Annotated[float, typer.Option(help="Keep only sources above this redshift.")] = 0.7,
-    blend_radius: Annotated[
+    blend_radius_arcsec: Annotated[
         float,
         typer.Option(
-            metavar="ARCSEC", help="Drop a source that has a nearer neighbour. 0 turns the cut off."
+            "--blend-radius",
+            metavar="ARCSEC",
+            help="Drop a source that has a nearer neighbour. 0 turns the cut off.",
         ),
     ] = 2.0,
     min_bands: Annotated[
         int | None,
         typer.Option(help="Drop a source with fewer usable bands.", show_default="10, or all if fewer"),
     ] = None,
-    match_radius: Annotated[
-        float, typer.Option(metavar="ARCSEC", help="How far the same object may lie in another catalogue.")
+    match_radius_arcsec: Annotated[
+        float,
+        typer.Option(
+            "--match-radius", metavar="ARCSEC", help="How far the same object may lie in another catalogue."
+        ),
     ] = 1.0,
     z_tolerance: Annotated[
         float, typer.Option(help="Flag two redshifts that differ by more than this times 1 + z.")
@@ -146,10 +151,13 @@ def sample(
         float | None,
         typer.Option(help="The least probability that its best candidate is that one.", show_default="0.5"),
     ] = None,
-    band: Annotated[
+    bands: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="Keep this band. Repeatable.", show_default="the paper's ten, or all"
+            "--band",
+            metavar="NAME",
+            help="Keep this band. Repeatable.",
+            show_default="the paper's ten, or all",
         ),
     ] = None,
     parent: Annotated[
@@ -173,23 +181,7 @@ def sample(
     quasars: Annotated[str | None, _catalog("The list of quasars with SDSS spectra.", "DR16Q")] = None,
 ) -> None:
     """Select the sample that 'agndb fit sed' fits. 'sample_drops' says why each other source is out."""
-    summary = database(context).sample(
-        parent=parent,
-        photometry=photometry,
-        redshifts=redshifts,
-        neighbours=neighbours,
-        quasars=quasars,
-        bands=band,
-        min_z=min_z,
-        blend_radius_arcsec=blend_radius,
-        min_bands=min_bands,
-        match_radius_arcsec=match_radius,
-        z_tolerance=z_tolerance,
-        require_quasar=require_quasar,
-        use_counterparts=use_counterparts,
-        min_p_any=min_p_any,
-        min_p_i=min_p_i,
-    )
+    summary = database(context).sample(**options(context))
     print_frame(summary.funnel.select("step", "remaining", "dropped", "description"))
     for note in summary.notes:
         say(note)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from agndb.cli.app import Scheduler, SetName, TimeLimit, Workers, app, database
+from agndb.cli.app import Scheduler, SetName, TimeLimit, Workers, app, database, options
 from agndb.cli.output import print_frame
 
 
@@ -15,8 +15,9 @@ def measure(
     method: Annotated[
         Literal["robust", "paper", "all"], typer.Option(help="Which decomposition to start from.")
     ] = "all",
-    spectrum: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Measure only this spectrum. Repeatable.")
+    spectra: Annotated[
+        list[str] | None,
+        typer.Option("--spectrum", metavar="ID", help="Measure only this spectrum. Repeatable."),
     ] = None,
     lines: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Add lines, windows or masks from this TOML file.")
@@ -27,14 +28,4 @@ def measure(
     time_limit: TimeLimit = None,
 ) -> None:
     """Classify decomposed spectra, and measure their lines, black holes and hosts."""
-    print_frame(
-        database(context).measure(
-            method,
-            spectra=spectrum,
-            lines=lines,
-            name=name,
-            workers=workers,
-            scheduler=scheduler,
-            time_limit=time_limit,
-        )
-    )
+    print_frame(database(context).measure(**options(context)))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from agndb.cli.app import Scheduler, SetName, TimeLimit, Workers, app, database, fit_app
+from agndb.cli.app import Scheduler, SetName, TimeLimit, Workers, app, database, fit_app, options
 from agndb.cli.output import print_frame
 
 
@@ -87,8 +87,7 @@ def fit_sed(
     ] = None,
 ) -> None:
     """Fit an AGN and its host to each source's photometry. Results that are still current are kept."""
-    options = context.params | {"sources": sources or None}
-    print_frame(database(context).fit_sed(**options))
+    print_frame(database(context).fit_sed(**options(context)))
 
 
 @fit_app.command("population")
@@ -114,9 +113,7 @@ def fit_population(
     seed: Annotated[int, typer.Option(min=0, help="Fixes the random numbers.")] = 0,
 ) -> None:
     """Infer a population's mean, intrinsic scatter and slope from its sources' posterior draws."""
-    fits = database(context).fit_population(
-        quantity, against=against, catalog=catalog, members=members, seed=seed
-    )
+    fits = database(context).fit_population(**options(context))
     shown = ["mean", "scatter", *["slope"] * bool(against)]
     percentiles = [f"{name}_p{level}" for name in shown for level in (16, 50, 84)]
     summary = fits.select(

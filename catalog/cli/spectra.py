@@ -15,6 +15,7 @@ from agndb.cli.app import (
     database,
     fit_app,
     ingest_app,
+    options,
 )
 from agndb.cli.output import print_frame
 from agndb.errors import AgndbError
@@ -73,9 +74,11 @@ def ingest_spectra(
     resolution: Annotated[
         float | None, typer.Option(metavar="R", help="The resolving power: wavelength over FWHM.")
     ] = None,
-    resolution_fwhm: Annotated[
+    resolution_fwhm_aa: Annotated[
         float | None,
-        typer.Option(metavar="ANGSTROM", help="The instrument's FWHM, in place of --resolution."),
+        typer.Option(
+            "--resolution-fwhm", metavar="ANGSTROM", help="The instrument's FWHM, in place of --resolution."
+        ),
     ] = None,
     replace: Annotated[
         bool,
@@ -96,23 +99,13 @@ def ingest_spectra(
         raise AgndbError("Give --column as ROLE=NAME, such as flux=FLAM.")
     if dereddened and mw_ebv:
         raise AgndbError("Give either --dereddened or --mw-ebv.")
-    summary = database(context).ingest_spectra(
-        paths or (),
-        redshifts=redshifts,
-        z=z,
-        ra=ra,
-        dec=dec,
-        mw_ebv=0.0 if dereddened else mw_ebv,
-        wavelength_unit=wavelength_unit,
-        flux_unit=flux_unit,
-        columns=columns,
-        air=air,
-        rest_frame=rest_frame,
-        resolution=resolution,
-        resolution_fwhm_aa=resolution_fwhm,
-        replace=replace,
-        workers=workers,
-    )
+    given = options(context) | {
+        "paths": paths or (),
+        "mw_ebv": 0.0 if dereddened else mw_ebv,
+        "columns": columns,
+    }
+    del given["column"], given["dereddened"]
+    summary = database(context).ingest_spectra(**given)
     print(summary, flush=True)
     for note in summary.notes:
         say(note)
@@ -127,8 +120,8 @@ def fit_spectra(
         Literal["robust", "paper", "all"],
         typer.Option(help="robust is Bayesian; paper is that of Vanden Berk et al. 2006."),
     ] = "all",
-    spectrum: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Fit only this spectrum. Repeatable.")
+    spectra: Annotated[
+        list[str] | None, typer.Option("--spectrum", metavar="ID", help="Fit only this spectrum. Repeatable.")
     ] = None,
     cosmology: Annotated[
         tuple[float, float] | None,
@@ -138,25 +131,14 @@ def fit_spectra(
             show_default="70 0.3",
         ),
     ] = None,
-    set_name: SetName = None,
+    name: SetName = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     time_limit: TimeLimit = None,
     templates: Templates = "paper",
 ) -> None:
     """Decompose spectra into AGN and host with eigenspectra. Current results are kept."""
-    print_frame(
-        database(context).fit_spectra(
-            method,
-            spectra=spectrum,
-            templates=templates,
-            cosmology=cosmology,
-            name=set_name,
-            workers=workers,
-            scheduler=scheduler,
-            time_limit=time_limit,
-        )
-    )
+    print_frame(database(context).fit_spectra(**options(context)))
 
 
 @fit_app.command("priors")
@@ -180,7 +162,4 @@ def experiments(
     templates: Templates = "paper",
 ) -> None:
     """Repeat the simulations of Vanden Berk et al. 2006. The results are in the experiment_* views."""
-    db = database(context)
-    print_frame(
-        db.run_experiments(realisations=realisations, seed=seed, templates=templates, workers=workers)
-    )
+    print_frame(database(context).run_experiments(**options(context)))

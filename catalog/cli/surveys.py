@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from agndb.cli.app import database, ingest_app
+from agndb.cli.app import database, ingest_app, options
 from agndb.cli.catalogs import print_summary
 from agndb.progress import say
 
@@ -35,7 +35,7 @@ def xmm_servs(
     ] = None,
 ) -> None:
     """The X-ray sources of XMM-SERVS (Chen et al. 2018), from VizieR."""
-    print_summary(database(context).ingest_xmm_servs(file, name=name, table_b=table_b, min_p_any=min_p_any))
+    print_summary(database(context).ingest_xmm_servs(**options(context)))
 
 
 @ingest_app.command()
@@ -47,7 +47,7 @@ def hsc(
     region: Region = None,
 ) -> None:
     """HSC grizy photometry and neighbours. Uses HSC_SSP_CAS_USERNAME and HSC_SSP_CAS_PASSWORD, or asks."""
-    print_summary(database(context).ingest_hsc(file, name=name, rerun=rerun, region=region))
+    print_summary(database(context).ingest_hsc(**options(context)))
 
 
 @ingest_app.command()
@@ -62,31 +62,31 @@ def video(
     ] = None,
 ) -> None:
     """VISTA VIDEO ZYJHKs photometry, from ESO; a file may also be the VSA's."""
-    print_summary(database(context).ingest_video(file, name=name, region=region, system=system))
+    print_summary(database(context).ingest_video(**options(context)))
 
 
 @ingest_app.command()
 def swire(context: typer.Context, file: File = None, name: Name = "swire", region: Region = None) -> None:
     """SWIRE's Spitzer photometry of XMM-LSS, from IRSA."""
-    print_summary(database(context).ingest_swire(file, name=name, region=region))
+    print_summary(database(context).ingest_swire(**options(context)))
 
 
 @ingest_app.command()
 def servs(context: typer.Context, file: File = None, name: Name = "servs", region: Region = None) -> None:
     """SERVS's deeper 3.6 and 4.5 micron photometry of XMM-LSS, from IRSA."""
-    print_summary(database(context).ingest_servs(file, name=name, region=region))
+    print_summary(database(context).ingest_servs(**options(context)))
 
 
 @ingest_app.command()
 def sdss_quasars(context: typer.Context, file: File = None, name: Name = "dr16q") -> None:
     """The SDSS quasar catalogue DR16Q, from VizieR."""
-    print_summary(database(context).ingest_sdss_quasars(file, name=name))
+    print_summary(database(context).ingest_sdss_quasars(**options(context)))
 
 
 @ingest_app.command()
 def sdss_agn(context: typer.Context, file: File = None, name: Name = "sdss_agn") -> None:
     """The 11,647 AGN of Vanden Berk et al. 2006 with the paper's results, from VizieR."""
-    print_summary(database(context).ingest_sdss_agn(file, name=name))
+    print_summary(database(context).ingest_sdss_agn(**options(context)))
 
 
 @ingest_app.command()

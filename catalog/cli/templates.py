@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from agndb.cli.app import app, database
+from agndb.cli.app import app, database, options
 from agndb.cli.output import print_frame
 
 templates_app = typer.Typer(help="List, check and build template sets.")
@@ -54,9 +54,18 @@ def build_stars(
     context: typer.Context,
     folder: SetFolder,
     imf: Annotated[
-        str | None, typer.Option(help="The initial mass function: chabrier, kroupa, salpeter or van-dokkum.", show_default="chabrier")
+        str | None,
+        typer.Option(
+            help="The initial mass function: chabrier, kroupa, salpeter or van-dokkum.",
+            show_default="chabrier",
+        ),
     ] = None,
-    log_metallicity: Annotated[float | None, typer.Option(help="Build only this log10(Z/Zsun), which suits only --model marshall.", show_default="several")] = None,
+    log_metallicity: Annotated[
+        float | None,
+        typer.Option(
+            help="Build only this log10(Z/Zsun), which suits only --model marshall.", show_default="several"
+        ),
+    ] = None,
     dsps: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Read this HDF5 grid of DSPS instead. Needs --imf.")
     ] = None,
@@ -64,17 +73,7 @@ def build_stars(
     overwrite: Overwrite = False,
 ) -> None:
     """Make a set with a stellar grid from python-fsps, or from a DSPS file."""
-    db = database(context)
-    print(
-        db.build_stars(
-            folder,
-            imf=imf,
-            log_metallicity=log_metallicity,
-            dsps=dsps,
-            templates=templates,
-            overwrite=overwrite,
-        )
-    )
+    print(database(context).build_stars(**options(context)))
 
 
 @templates_app.command()
@@ -89,5 +88,4 @@ def build_eigenspectra(
     overwrite: Overwrite = False,
 ) -> None:
     """Make a set with eigenspectra trained on the warehouse's spectra."""
-    db = database(context)
-    print(db.build_eigenspectra(folder, kind, where=where, templates=templates, overwrite=overwrite))
+    print(database(context).build_eigenspectra(**options(context)))
