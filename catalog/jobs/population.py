@@ -1,7 +1,9 @@
 """`fit population`: hierarchical models from the stored draws."""
 
 import hashlib
+import tempfile
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -12,12 +14,14 @@ from threadpoolctl import threadpool_limits
 
 from agndb import sql
 from agndb.errors import AgndbError
+from agndb.files import explaining_scratch_errors
+from agndb.fitting.arrays import Ints
 from agndb.fitting.sampling.hierarchy import STORED_DRAWS, Nuisance, Quantity, fit_population
 from agndb.fitting.sed.marshall.parameters import PARAMETERS
 from agndb.jobs import scaling
 from agndb.jobs.interim_priors import NUISANCES, as_fitted
 from agndb.jobs.sed.panchromatic_rows import DRAWN
-from agndb.progress import progress_bar
+from agndb.progress import progress_bar, say
 from agndb.results.sed_models import run_models
 from agndb.warehouse import Warehouse
 from agndb.warehouse.runs import finish_run, start_run
@@ -30,6 +34,8 @@ _OF_L3000 = {"log_l3000", "log_l_bol"}
 MIN_SOURCES = 5
 MAX_POPULATIONS = 200
 DRAWS_IN_ALL, LEAST_DRAWS_EACH = 4_000_000, 100
+MOST_SOURCES = DRAWS_IN_ALL // LEAST_DRAWS_EACH
+"""A larger population is fitted on a random sample of this many, which bounds the memory and the time."""
 HYPERPARAMETERS = ("mean", "scatter", "slope")
 MOST_GAUSSIAN_DRAWS = 400
 
@@ -49,16 +55,35 @@ def fit_populations(
     progress: bool,
 ) -> pl.DataFrame:
     names = _checked_names(quantity, against)
-    with warehouse.reading() as connection:
-        read = _of_spectra if quantity in scaling.QUANTITIES else _of_sed_fits
-        groups, members_of = read(connection, names, catalog, members)
+    with explaining_scratch_errors(), tempfile.TemporaryDirectory() as scratch:
+        with warehouse.reading() as connection:
+            if quantity in scaling.QUANTITIES:
+                groups, members_of = _of_spectra(connection, names, catalog, members)
+            else:
+                groups, members_of = _of_sed_fits(connection, names, catalog, members, Path(scratch, "draws"))
+        fits, samples = _fit_all(groups, members_of, seed, progress=progress)
+
+    settings = {"quantity": quantity, "against": against, "catalog": catalog, "members": members}
+    with warehouse.writing(create=False) as connection:
+        run_id = start_run(connection, "fit population", settings, seed=seed)
+        named = [each | {"quantity": quantity, "against": against} for each in fits]
+        rows = pl.DataFrame(named, infer_schema_length=None).fill_nan(None)
+        append(connection, "population_run_fits", rows.with_columns(run_id=run_id))
+        append(connection, "population_run_draws", pl.concat(samples).with_columns(run_id=run_id))
+        finish_run(connection, run_id)
+        return connection.sql("from population_fits where run_id = ?", params=[run_id]).pl()
+
+
+def _fit_all(
+    groups: list[Group], members_of: Callable[[Group], Members], seed: int, *, progress: bool
+) -> tuple[Sequence[dict[str, Any]], Sequence[pl.DataFrame]]:
     if len(groups) > MAX_POPULATIONS:
         raise AgndbError(f"The members make {len(groups):,} populations; the limit is {MAX_POPULATIONS}.")
 
     def fit(group: Group) -> tuple[dict[str, Any], pl.DataFrame]:
         summary, drawn = _fit(group["population"], *members_of(group), seed)
         key = {name: pl.lit(group[name]) for name in ("settings_run_id", "population")}
-        return group | summary | {"quantity": quantity, "against": against}, drawn.with_columns(**key)
+        return group | summary, drawn.with_columns(**key)
 
     with (
         threadpool_limits(1),
@@ -69,16 +94,7 @@ def fit_populations(
         for each in fit_all(groups):
             done.append(each)
             advance(1)
-    fits, samples = zip(*done, strict=True)
-
-    settings = {"quantity": quantity, "against": against, "catalog": catalog, "members": members}
-    with warehouse.writing(create=False) as connection:
-        run_id = start_run(connection, "fit population", settings, seed=seed)
-        rows = pl.DataFrame(fits, infer_schema_length=None).fill_nan(None)
-        append(connection, "population_run_fits", rows.with_columns(run_id=run_id))
-        append(connection, "population_run_draws", pl.concat(samples).with_columns(run_id=run_id))
-        finish_run(connection, run_id)
-        return connection.sql("from population_fits where run_id = ?", params=[run_id]).pl()
+    return [summary for summary, _ in done], [drawn for _, drawn in done]
 
 
 def _checked_names(quantity: str, against: str | None) -> list[str]:
@@ -105,28 +121,43 @@ def _of_spectra(
             f"{names[0]} comes from spectra, which have no catalogue. Choose them with --members."
         )
     groups = scaling.read_groups(connection, names, members)
-    hosts = {group["population"]: group.pop("hosts") for group in groups}
+    hosts = {}
+    for group in groups:
+        every = group.pop("hosts")
+        hosts[group["population"]] = every[_chosen(group, len(every))]
     count = np.clip(DRAWS_IN_ALL // sum(map(len, hosts.values())), LEAST_DRAWS_EACH, MOST_GAUSSIAN_DRAWS)
     return groups, lambda group: (scaling.gaussian_draws(hosts[group["population"]], names, count), ())
 
 
 def _of_sed_fits(
-    connection: Connection, names: list[str], catalog: str | None, members: str | None
+    connection: Connection, names: list[str], catalog: str | None, members: str | None, spool: Path
 ) -> tuple[list[Group], Callable[[Group], Members]]:
-    (groups, draws), models = _read(connection, names, catalog, members), run_models(connection)
+    _spool_draws(connection, names, catalog, spool)
+    groups, models = _read_groups(connection, names, members, spool), run_models(connection)
+    for group in groups:
+        group["job_ids"] = np.take(group["job_ids"], _chosen(group, len(group["job_ids"]))).tolist()
 
     def members_of(group: Group) -> Members:
-        own, count = draws.filter(pl.col("job_id").is_in(group["job_ids"])), len(group["job_ids"])
-        columns = {each.name: each.to_numpy().reshape(count, -1).astype(float) for each in own}
+        draws, count = pl.scan_parquet(spool, glob=False), len(group["job_ids"])
+        own = draws.filter(pl.col("job_id").is_in(group["job_ids"])).sort("job_id", "draw").collect()
+        columns = {
+            each.name: each.to_numpy().reshape(count, -1).astype(float) for each in own.drop("job_id", "draw")
+        }
         return as_fitted(models[group["settings_run_id"]], names, columns)
 
-    return groups.to_dicts(), members_of
+    return groups, members_of
 
 
-def _read(
-    connection: Connection, names: list[str], catalog: str | None, members: str | None
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Each population with its jobs, and the draws of them all."""
+def _chosen(group: Group, count: int) -> Ints:
+    """The places of the members that are used."""
+    if count <= MOST_SOURCES:
+        return np.arange(count)
+    say(f"{group['population']!r} has {count:,} members. A random {MOST_SOURCES:,} of them are fitted.")
+    return np.sort(np.random.default_rng(0).choice(count, MOST_SOURCES, replace=False))
+
+
+def _spool_draws(connection: Connection, names: list[str], catalog: str | None, spool: Path) -> None:
+    """The draws wait on disk, so that only those of the populations being fitted are in memory."""
     [(n_reliable, lacking)] = connection.execute(sql.step("population/count"), [catalog]).fetchall()
     if lacking is not None:
         raise AgndbError(
@@ -134,12 +165,18 @@ def _read(
             "agn_galaxy_lines draws. Fit it again without that option; --draws 100 also saves space."
         )
     count = max(DRAWS_IN_ALL // max(n_reliable, 1), LEAST_DRAWS_EACH)
-    draws = connection.sql(
-        f"select job_id, {', '.join({*names, *NUISANCES, 'z', 'log_l3000'})} from composite_draws "
-        "where catalog = coalesce(?, catalog) "
-        f"and draw < ? and {' and '.join(f'{name} is not null' for name in names)} order by job_id, draw",
-        params=[catalog, count],
-    ).pl()
+    columns = ", ".join({*names, *NUISANCES, "z", "log_l3000"})
+    connection.execute(
+        f"copy (select job_id, draw, {columns} from composite_draws "
+        "where catalog = coalesce($catalog, catalog) "
+        f"and draw < $count and {' and '.join(f'{name} is not null' for name in names)}) "
+        "to $spool (format parquet, preserve_order false)",
+        {"catalog": catalog, "count": count, "spool": str(spool)},
+    )
+
+
+def _read_groups(connection: Connection, names: list[str], members: str | None, spool: Path) -> list[Group]:
+    """Each population, with its jobs."""
     try:
         query = members if members is None or len(members.split()) > 1 else f"from {members}"
         listed = connection.sql(query or sql.step("population/default_members"))
@@ -151,14 +188,14 @@ def _read(
         raise AgndbError(
             f"The members must be a relation or query with catalog, source_id and population. {error}"
         ) from error
-    connection.register("usable", draws.select("job_id").unique())
+    connection.register("usable", pl.scan_parquet(spool, glob=False).select("job_id").unique().collect())
     groups = connection.sql(sql.step("population/groups")).pl()
     if groups.is_empty():
         raise AgndbError(
             f"No member has a reliable SED fit with {' and '.join(names)}. "
             "Each model has its own quantities, and a fit that used X-rays has no log_l_x or alpha_ox."
         )
-    return groups, draws
+    return groups.to_dicts()
 
 
 def _fit(

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from agndb import AgndbError
+from agndb.jobs import population
 
 from support.invented_fits import invent
 
@@ -34,6 +35,20 @@ def test_models_are_stored_drawn_and_go_stale(db, sources, cli):
 
     db.sql("update sources set z = 1 where source_id = 's0'")
     assert db.sql("from population_fits").is_empty()
+
+
+def test_a_population_past_the_limit_is_fitted_on_a_sample_and_a_small_one_whole(
+    db, sources, monkeypatch, capfd
+):
+    monkeypatch.setattr(population, "MOST_SOURCES", 25)
+    mine = "select *, unnest(['all', if(source_id < 's16', 'few', null)]) as population from sources"
+    everyone, few = db.fit_population(members=mine).to_dicts()
+    assert (everyone["n"], few["n"]) == (25, 8)
+    assert "'all' has 40 members. A random 25" in capfd.readouterr().err
+    [job_ids] = db.sql("select job_ids from population_run_fits where population = 'all'")["job_ids"]
+    assert everyone["simple_mean"] == pytest.approx(
+        np.mean([sources[each]["draws"]["log_mass"] for each in job_ids])
+    )
 
 
 @pytest.mark.parametrize(
