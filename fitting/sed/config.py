@@ -2,7 +2,8 @@
 
 import dataclasses
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,9 @@ def choose_settings(
     require_choice("model", chosen := model or (MARSHALL if reason else PANCHROMATIC), tuple(MODELS))
     require_choice("preset", preset or "paper", tuple(MarshallSettings.presets))
     if chosen == MARSHALL:
+        if "priors" in given:
+            with _naming(config or {}):
+                given["priors"] = _marshall_priors(given["priors"])
         return _marshall(preset, given), None if model else reason
     if reason:
         raise AgndbError(f"{reason} is only for --model marshall.")
@@ -84,25 +88,32 @@ def _marshall(preset: str | None, given: dict[str, Any]) -> MarshallSettings:
     for name, what in (("xrays", "--xrays"), ("components", "[components]")):
         if given.pop(name, None):
             raise AgndbError(f"{what} is only for the default model, and not for Marshall et al.'s.")
-    if "priors" in given:
-        priors = _known("[priors] of --model marshall", given["priors"], PARAMETERS)
-        ranges = {name: (prior.rows[0][0], prior.rows[-1][0]) for name, prior in priors.items()}
-        if shaped := [name for name, prior in priors.items() if prior != flat(*ranges[name])]:
-            raise AgndbError(f"Marshall et al.'s priors are flat, so {shaped[0]} must be two numbers.")
-        given["priors"] = dataclasses.replace(Priors(), **ranges)
     return MarshallSettings.from_options(preset, **given)
+
+
+def _marshall_priors(given: Mapping[str, Prior]) -> Priors:
+    priors = _known("[priors] of --model marshall", given, PARAMETERS)
+    ranges = {name: (prior.rows[0][0], prior.rows[-1][0]) for name, prior in priors.items()}
+    if shaped := [name for name, prior in priors.items() if prior != flat(*ranges[name])]:
+        raise AgndbError(f"Marshall et al.'s priors are flat, so {shaped[0]} must be two numbers.")
+    return MarshallSettings(priors=Priors(**ranges)).priors  # Which checks their limits.
 
 
 def read_config(config: Path | Mapping[str, Any]) -> dict[str, Any]:
     """The options that a file, or its contents as a dict, sets. Its `priors` are by name."""
-    try:
+    with _naming(config):
         if isinstance(config, Mapping):
             return _options(config, Path.cwd())
         return _options(_load(config), config.parent)
+
+
+@contextmanager
+def _naming(config: Path | Mapping[str, Any]) -> Iterator[None]:
+    try:
+        yield
     except (AgndbError, OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
-        raise AgndbError(
-            f"In {'the settings' if isinstance(config, Mapping) else config}: {error}"
-        ) from error
+        where = "the settings" if isinstance(config, Mapping) else config
+        raise AgndbError(f"In {where}: {error}") from error
 
 
 def _load(path: Path) -> dict[str, Any]:

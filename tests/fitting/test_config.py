@@ -7,14 +7,14 @@ import pytest
 
 from agndb import AgndbError
 from agndb.fitting.cosmology import Cosmology
-from agndb.fitting.sed.config import read_config
+from agndb.fitting.sed.config import choose_settings
 from agndb.fitting.sed.marshall.parameters import Priors
 from agndb.fitting.sed.marshall.settings import MarshallSettings
 
 
-def settings_from(tmp_path, text, encoding="utf-8"):
+def settings_from(tmp_path, text, encoding="utf-8", model="marshall"):
     (tmp_path / "fit.toml").write_text(text, encoding)
-    return MarshallSettings(**read_config(tmp_path / "fit.toml"))
+    return choose_settings(model, None, tmp_path / "fit.toml", None, {})[0]
 
 
 def test_a_file_as_people_type_it(tmp_path):
@@ -25,9 +25,13 @@ def test_a_file_as_people_type_it(tmp_path):
     assert settings_from(tmp_path, text, "utf-8-sig") == expected
 
 
-def test_the_example_in_the_docs_is_valid(tmp_path):
+def test_the_examples_in_the_docs_are_valid(tmp_path):
     page = (Path(__file__).parents[2] / "docs" / "sed-options.md").read_text("utf-8")
-    assert settings_from(tmp_path, re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1]).epochs
+    examples = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
+    assert examples
+    for text in examples:
+        settings = settings_from(tmp_path, text, model=None)
+        assert settings != type(settings)()
 
 
 @pytest.mark.parametrize(
