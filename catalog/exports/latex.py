@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from agndb.exports.described import LOGARITHM, DescribedTable
-from agndb.exports.measurements import Measurement, Printer, grouped
+from agndb.exports.measurements import CellColumns, Printer, grouped
 from agndb.exports.text import CONTROLS, changed, write_rows
 
 MISSING = r"\ldots"
@@ -83,7 +83,7 @@ def write_latex(table: DescribedTable, path: Path) -> None:
     printers = {
         each: Printer(each, sample)
         for each, kind in zip(measurements, kinds, strict=True)
-        if kind.is_float() or each != Measurement(each.name, each.value)
+        if kind.is_float() or each != CellColumns(each.name, each.value)
     }
     opening = [
         r"\begin{table*}",
@@ -126,11 +126,11 @@ def _words(values: pl.Series) -> pl.Series:
     return changed(values, _escaped) if is_special else values
 
 
-def _label(measurement: Measurement) -> str:
+def _label(measurement: CellColumns) -> str:
     return _SYMBOLS.get(measurement.name.removesuffix("_p50")) or _escaped(measurement.name)
 
 
-def _heading(measurement: Measurement) -> str:
+def _heading(measurement: CellColumns) -> str:
     if not (unit := measurement.main.unit):
         return _label(measurement)
     if logarithm := LOGARITHM.fullmatch(unit):
@@ -141,7 +141,7 @@ def _heading(measurement: Measurement) -> str:
     return f"{_label(measurement)} [{unit}]"
 
 
-def _note(measurement: Measurement) -> str | None:
+def _note(measurement: CellColumns) -> str | None:
     value, limit = measurement.value, measurement.limit
     sentences = [_escaped(value.description.removesuffix(": median"))] if value else []
     if measurement.err:

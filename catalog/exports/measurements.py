@@ -19,7 +19,7 @@ _DECIMALS_BY_NAME = {
 
 
 @dataclass(frozen=True)
-class Measurement:
+class CellColumns:
     """The columns that share one cell. Any of them may be absent, but not both `value` and `limit`."""
 
     name: str
@@ -35,7 +35,7 @@ class Measurement:
         return next(filter(None, (self.value, self.limit)))
 
 
-def grouped(columns: list[Column], schema: pl.Schema) -> list[Measurement]:
+def grouped(columns: list[Column], schema: pl.Schema) -> list[CellColumns]:
     """Columns go together by name: `fwhm_err_km_s` is the error of `fwhm_km_s`."""
     parts: dict[str, dict[str, Column]] = {}
     for column in columns:
@@ -48,7 +48,7 @@ def grouped(columns: list[Column], schema: pl.Schema) -> list[Measurement]:
         flagged = next((parts[each] for each in (f"{name}_flux", f"log_{name}") if each in parts), None)
         if "is_limit" in found and flagged is not None:
             flagged["is_limit"] = found.pop("is_limit")
-    measurement_of: dict[str, Measurement] = {}
+    measurement_of: dict[str, CellColumns] = {}
     for name, found in parts.items():
         if "p50" in found:
             found["value"] = found.pop("p50")
@@ -58,17 +58,17 @@ def grouped(columns: list[Column], schema: pl.Schema) -> list[Measurement]:
             found = {role: each for role, each in found.items() if role not in ("p16", "p84")}
         if "value" not in found:
             found = {role: each for role, each in found.items() if role == "limit"}
-        measurement = Measurement(name, **found)
+        measurement = CellColumns(name, **found)
         if len(found) > 1 or "limit" in found:
             measurement_of |= {column.name: measurement for column in found.values()}
-    alone = {column.name: Measurement(column.name, column) for column in columns}
+    alone = {column.name: CellColumns(column.name, column) for column in columns}
     return list(dict.fromkeys((alone | measurement_of).values()))
 
 
 class Printer:
     """Prints a numeric measurement's cells in LaTeX. Where there is no error, `sample` sets the decimals."""
 
-    def __init__(self, measurement: Measurement, sample: pl.DataFrame) -> None:
+    def __init__(self, measurement: CellColumns, sample: pl.DataFrame) -> None:
         self._measurement = measurement
         values = pl.concat(
             _finite(sample[each.name]) for each in (measurement.value, measurement.limit) if each

@@ -71,7 +71,7 @@ def ingest_from_archive(warehouse: Warehouse, *, progress: bool) -> ImagingSumma
         return _summary(connection)
 
 
-def _store(connection: Connection, run_id: int, imaging: sdss_imaging.Imaging) -> None:
+def _store(connection: Connection, run_id: int, imaging: sdss_imaging.ImagingRows) -> None:
     connection.register("incoming_targets", imaging.spectrum_imaging.with_columns(run_id=pl.lit(run_id)))
     connection.register("incoming_magnitudes", imaging.imaging_magnitudes)
     connection.register("incoming_stars", imaging.plate_stars.with_columns(run_id=pl.lit(run_id)))

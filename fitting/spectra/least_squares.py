@@ -8,7 +8,7 @@ from agndb.fitting.arrays import Floats, Ints
 from agndb.fitting.compiled import inner, kernel
 from agndb.fitting.spectra.basis import FIT_RANGE_AA, Basis
 from agndb.fitting.spectra.batch import SpectrumBatch
-from agndb.fitting.spectra.products import ModeTable, Workspace, new_workspace, sum_products
+from agndb.fitting.spectra.products import ModeTable, ProductArrays, new_workspace, sum_products
 
 _SMALLEST_PIVOT = 1e-13  # Of the diagonal element. Below it a mode is a combination of the others.
 
@@ -37,7 +37,7 @@ def solve(batch: SpectrumBatch, basis: Basis, range_aa: tuple[float, float] = FI
 
 @kernel
 def _solve_all(
-    batch: SpectrumBatch, table: ModeTable, workspace: Workspace, low_aa: float, high_aa: float
+    batch: SpectrumBatch, table: ModeTable, workspace: ProductArrays, low_aa: float, high_aa: float
 ) -> tuple[Floats, Floats, Floats, Ints]:
     n_spectra, n_modes = len(batch.z), len(table.values)
     coefficients = np.empty((n_spectra, n_modes))

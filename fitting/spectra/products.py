@@ -30,7 +30,7 @@ class ModeTable(NamedTuple):
     bins_per_aa: float
 
 
-class Workspace(NamedTuple):
+class ProductArrays(NamedTuple):
     """The rows of `design` and `products` are the modes, the flux, and zeros up to whole tiles."""
 
     products: Floats
@@ -51,9 +51,9 @@ def mode_table(knots_aa: Floats, modes: Floats) -> ModeTable:
     return ModeTable(knots_aa, 1 / np.diff(knots_aa), modes, below.astype(np.uint32), float(1 / bin_aa))
 
 
-def new_workspace(table: ModeTable) -> Workspace:
+def new_workspace(table: ModeTable) -> ProductArrays:
     height = (len(table.values) // _ROWS_PER_TILE + 1) * _ROWS_PER_TILE
-    return Workspace(
+    return ProductArrays(
         np.zeros((height, height)),
         np.zeros((height, _BLOCK_PIXELS)),
         np.empty(_BLOCK_PIXELS, np.uint32),
@@ -63,7 +63,7 @@ def new_workspace(table: ModeTable) -> Workspace:
 
 @inner
 def sum_products(
-    batch: SpectrumBatch, row: int, table: ModeTable, low_aa: float, high_aa: float, work: Workspace
+    batch: SpectrumBatch, row: int, table: ModeTable, low_aa: float, high_aa: float, work: ProductArrays
 ) -> int:
     """Fill the lower triangle of `work.products` with Σ ivar · x_i · x_j, and count the good pixels.
 
@@ -98,7 +98,9 @@ def count_below(increasing: Floats, limit: float) -> int:
 
 
 @inner
-def _weigh(flux: Floats32, ivar: Floats32, extinction_per_ebv: Floats, ebv: float, work: Workspace) -> int:
+def _weigh(
+    flux: Floats32, ivar: Floats32, extinction_per_ebv: Floats, ebv: float, work: ProductArrays
+) -> int:
     """Find what scales the modes, and the flux, to unit noise; and count the good pixels."""
     n_good = 0
     for pixel in range(len(flux)):
@@ -120,7 +122,7 @@ def vector_exp(x: float) -> float:
 
 
 @inner
-def _locate(observed_aa: Floats, to_rest: float, table: ModeTable, work: Workspace) -> None:
+def _locate(observed_aa: Floats, to_rest: float, table: ModeTable, work: ProductArrays) -> None:
     """Find each pixel's knot. Indices are unsigned, because numba tests a signed one for being negative."""
     knots_aa, last_knot = table.knots_aa, np.uint64(len(table.knots_aa) - 2)
     for pixel in range(len(observed_aa)):
@@ -135,7 +137,7 @@ def _locate(observed_aa: Floats, to_rest: float, table: ModeTable, work: Workspa
 
 
 @inner
-def _interpolate(table: ModeTable, n_pixels: int, work: Workspace) -> None:
+def _interpolate(table: ModeTable, n_pixels: int, work: ProductArrays) -> None:
     for mode in range(len(table.values)):
         values, row = table.values[mode], work.design[mode]
         for pixel in range(n_pixels):

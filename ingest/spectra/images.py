@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from agndb.errors import AgndbError
 from agndb.ingest.spectra.header import Header
 from agndb.ingest.spectra.options import ReadOptions
-from agndb.ingest.spectra.plain import Listing
+from agndb.ingest.spectra.plain import PixelListing
 from agndb.ingest.spectra.roles import find_roles, role_of
 from agndb.ingest.spectra.scales import parse_unit
 from agndb.ingest.spectra.spectrum import NotASpectrumError, require_pixel_count
@@ -29,7 +29,7 @@ _STANDARD_AXIS = re.compile(r"(AWAV|WAVE|FREQ)(-[A-Z2]{3})?")
 Columns = dict[str, NDArray[Any]]
 
 
-def in_images(path: Path, options: ReadOptions) -> list[Listing]:
+def in_images(path: Path, options: ReadOptions) -> list[PixelListing]:
     """A spectrum for each aperture of each image of fluxes. Other images may hold its errors and flags."""
     with warnings.catch_warnings(action="ignore"), fits.open(path, memmap=False) as file:
         images = [hdu for hdu in file if hdu.is_image and hdu.shape]
@@ -62,7 +62,7 @@ def _has_axis(image: Any, images: list[Any]) -> bool:
     return has_scale or any(_role(each) == "wavelength" for each in images)
 
 
-def _apertures(image: Any, companions: list[Any], header: Header, options: ReadOptions) -> list[Listing]:
+def _apertures(image: Any, companions: list[Any], header: Header, options: ReadOptions) -> list[PixelListing]:
     shape = _bands_apertures_pixels(image.shape, header)
     require_pixel_count(shape[2])
     names = _band_names(shape[0], header)
@@ -83,7 +83,7 @@ def _apertures(image: Any, companions: list[Any], header: Header, options: ReadO
     spans = np.array([(each[roles.wavelength].min(), each[roles.wavelength].max()) for each in apertures])
     if spans[:, 1].min() - spans[:, 0].max() < np.ptp(spans) / 2:  # They are an echelle's orders.
         apertures = [pl.concat(apertures)]
-    return [Listing(each, roles, units, header, "image", is_usually_air=True) for each in apertures]
+    return [PixelListing(each, roles, units, header, "image", is_usually_air=True) for each in apertures]
 
 
 def _bands_apertures_pixels(shape: tuple[int, ...], header: Header) -> tuple[int, int, int]:

@@ -13,7 +13,7 @@ from agndb.ingest.spectra.columns import find_columns
 from agndb.ingest.spectra.fits_units import Unit
 from agndb.ingest.spectra.header import Header
 from agndb.ingest.spectra.options import ReadOptions
-from agndb.ingest.spectra.plain import TARGET_COLUMNS, Listing
+from agndb.ingest.spectra.plain import TARGET_COLUMNS, PixelListing
 from agndb.ingest.spectra.roles import find_roles, holds_spectrum
 from agndb.ingest.spectra.spectrum import require_pixel_count
 from agndb.ingest.tables import Table, open_table
@@ -22,7 +22,7 @@ _COLUMN_IN_COMMENT = re.compile(r"(?im)^#\s*col(?:umn|\.)?\s*(\d+)\s*[:=.-]?\s*(
 _PIPELINE_TABLES = ("EXTRACT1D", "COMBINE1D")
 
 
-def in_text(path: Path, options: ReadOptions) -> list[Listing]:
+def in_text(path: Path, options: ReadOptions) -> list[PixelListing]:
     table = open_table(path)
     header = Header() if path.suffix == ".parquet" else Header.of_text(path)
     if not holds_spectrum(table.columns, ReadOptions()):
@@ -45,7 +45,7 @@ def _named_by_comments(table: Table, comments: str) -> Table:
     return replace(table, columns=names, read=read, units={})
 
 
-def in_fits(path: Path, units: list[Unit], options: ReadOptions) -> list[Listing]:
+def in_fits(path: Path, units: list[Unit], options: ReadOptions) -> list[PixelListing]:
     """Tables are read as any other, with their flags. Images and the pipelines' layouts need specutils."""
     primary = Header.of_fits(units[0].cards)
     tables = [index for index, unit in enumerate(units) if unit.keyword("XTENSION") in ("BINTABLE", "TABLE")]
@@ -74,7 +74,7 @@ def _astropy_table(path: Path, index: int) -> Any:
     return AstropyTable.read(path, format="fits", hdu=index, unit_parse_strict="silent")
 
 
-def _in_table(table: Table, header: Header, options: ReadOptions) -> list[Listing]:
+def _in_table(table: Table, header: Header, options: ReadOptions) -> list[PixelListing]:
     roles = find_roles(table.columns, options)
     wanted = [*roles.columns, *find_columns(table, TARGET_COLUMNS).values()]
     batches, n_rows = [], 0
@@ -82,7 +82,7 @@ def _in_table(table: Table, header: Header, options: ReadOptions) -> list[Listin
         batches.append(batch)
         require_pixel_count(max(2, n_rows := n_rows + batch.height))
     rows = pl.concat(batches)
-    return [Listing(each, roles, table.units, header) for each in _unpacked(rows, roles.wavelength)]
+    return [PixelListing(each, roles, table.units, header) for each in _unpacked(rows, roles.wavelength)]
 
 
 def _unpacked(rows: pl.DataFrame, wavelength: str) -> list[pl.DataFrame]:

@@ -15,7 +15,7 @@ from astropy.io import fits, registry
 from agndb.errors import AgndbError
 from agndb.ingest.spectra.header import Header
 from agndb.ingest.spectra.options import ReadOptions
-from agndb.ingest.spectra.plain import Listing
+from agndb.ingest.spectra.plain import PixelListing
 from agndb.ingest.spectra.roles import find_roles
 
 # By the start of a loader's name. Each of the ground-based surveys has wavelengths in air.
@@ -28,7 +28,7 @@ _FLAG_COLUMNS = ("DQ", "DQ_WGT")
 _PURPOSES = ("combined", "reduced")
 
 
-def load(path: Path) -> list[Listing]:
+def load(path: Path) -> list[PixelListing]:
     """The file's spectra, or none if it is of no survey that has a loader."""
     with warnings.catch_warnings(action="ignore"), fits.open(path, memmap=False) as file:
         formats = [
@@ -55,7 +55,7 @@ def load(path: Path) -> list[Listing]:
     return [replace(each, kind=survey, is_usually_air=True) for each in listings]
 
 
-def listing_of(spectrum: Any, flags: dict[str, Any] | None = None) -> Listing:
+def listing_of(spectrum: Any, flags: dict[str, Any] | None = None) -> PixelListing:
     if spectrum.flux.ndim != 1:
         raise AgndbError(f"its flux has the shape {spectrum.flux.shape}. Give one spectrum at a time.")
     columns = {"wavelength": spectrum.spectral_axis, "flux": spectrum.flux}
@@ -69,7 +69,7 @@ def listing_of(spectrum: Any, flags: dict[str, Any] | None = None) -> Listing:
     frame = pl.DataFrame(rows | (flags or {}))
     meta = spectrum.meta or {}
     redshift = {"REDSHIFT": z} if (z := float(spectrum.redshift)) else {}
-    return Listing(
+    return PixelListing(
         frame,
         find_roles(frame.columns, ReadOptions()),
         {name: column.unit.to_string() for name, column in columns.items()},
@@ -88,7 +88,7 @@ def _final(spectra: list[Any]) -> list[Any]:
     return [each for each in spectra if "purpose" not in each.meta]
 
 
-def _with_flags(spectra: list[Any], file: Any, survey: str) -> list[Listing]:
+def _with_flags(spectra: list[Any], file: Any, survey: str) -> list[PixelListing]:
     """The loaders leave out the quality flags, which are found again by their wavelengths."""
     tables = [hdu for hdu in file if isinstance(hdu, fits.BinTableHDU) and "WAVELENGTH" in _names(hdu)]
     is_whole = len(spectra) == len(tables)

@@ -40,7 +40,7 @@ _MOST_FLAGGED_SHARE = 0.75
 
 
 @dataclass(frozen=True, eq=False)
-class Listing:
+class PixelListing:
     """One spectrum as its file has it, a row a pixel."""
 
     rows: pl.DataFrame
@@ -57,7 +57,7 @@ class Listing:
         return self.units.get(column) or ColumnName(column).unit
 
 
-def read_listing(listing: Listing, name: str, options: ReadOptions) -> Spectrum:
+def read_listing(listing: PixelListing, name: str, options: ReadOptions) -> Spectrum:
     header, roles, notes = listing.header, listing.roles, set[str]()
     target = header.target() | _target_in_columns(listing.rows)
     wavelength = _wavelengths(listing.rows[roles.wavelength])
@@ -103,7 +103,7 @@ def _wavelengths(column: pl.Series) -> Floats:
 
 
 def _observed_vacuum_aa(
-    wavelength: Floats, listing: Listing, z: float | None, options: ReadOptions, notes: set[str]
+    wavelength: Floats, listing: PixelListing, z: float | None, options: ReadOptions, notes: set[str]
 ) -> Floats:
     column, header = listing.roles.wavelength, listing.header
     name, unit = ColumnName(column), listing.unit(column)
@@ -133,7 +133,7 @@ def _first_known(*answers: bool | None) -> bool | None:
 
 
 def _flux_scale(
-    flux: Floats, wavelength_aa: Floats, listing: Listing, options: ReadOptions, notes: set[str]
+    flux: Floats, wavelength_aa: Floats, listing: PixelListing, options: ReadOptions, notes: set[str]
 ) -> scales.FluxScale:
     header, roles = listing.header, listing.roles
     stem = ColumnName(roles.flux).stem
@@ -149,7 +149,11 @@ def _flux_scale(
 
 
 def _stated_ivar(
-    rows: pl.DataFrame, wavelength_aa: Floats, scale: scales.FluxScale, listing: Listing, options: ReadOptions
+    rows: pl.DataFrame,
+    wavelength_aa: Floats,
+    scale: scales.FluxScale,
+    listing: PixelListing,
+    options: ReadOptions,
 ) -> Floats | None:
     """In the stored unit. A column of errors that is empty or zero throughout states none."""
     roles = listing.roles

@@ -34,7 +34,7 @@ _VARIABLE_FROM_MAG = 0.3  # Five times the scatter that Vanden Berk et al. 2006 
 
 
 @dataclass(frozen=True)
-class Imaging:
+class ImagingRows:
     """Rows for the tables of these names."""
 
     spectrum_imaging: pl.DataFrame
@@ -50,7 +50,7 @@ def fetch(archive: Archive, plates: Sequence[int]) -> Table:
     return skyserver.query(archive, columns, f"{selection} WHERE s.plate IN ({','.join(map(str, plates))})")
 
 
-def imaging(table: Table, spectrum_ids: Sequence[str] | None = None) -> Imaging:
+def imaging(table: Table, spectrum_ids: Sequence[str] | None = None) -> ImagingRows:
     """For the named spectra, or all. The columns have SkyServer's names; those about stars may be absent."""
     with cells.naming(table.origin):
         rows = _typed_rows(table)
@@ -72,7 +72,7 @@ def imaging(table: Table, spectrum_ids: Sequence[str] | None = None) -> Imaging:
         )
         for band in _BANDS
     )
-    return Imaging(
+    return ImagingRows(
         described, magnitudes.filter(pl.coalesce("psf_mag", "cmodel_mag").is_not_null()), _stars(rows)
     )
 

@@ -12,7 +12,7 @@ from agndb.errors import AgndbError
 from agndb.fitting.arrays import Floats
 from agndb.fitting.spectra.basis import FIT_RANGE_AA
 from agndb.fitting.spectra.robust import version_1
-from agndb.fitting.spectra.robust.modes import REGIMES, Component, Regime, regime_index
+from agndb.fitting.spectra.robust.modes import REGIMES, ModeSet, Regime, regime_index
 from agndb.fitting.templates import yip
 from agndb.fitting.templates.sets import locate
 from agndb.results.spectra.priors import find_version_1_ultraviolet, read_basis
@@ -106,7 +106,7 @@ def _eigenspectra(source: _ModeSource) -> tuple[yip.Eigenspectra, yip.Eigenspect
 
 
 @functools.lru_cache(4)
-def _components(source: _ModeSource, regime: Regime) -> tuple[Component, Component]:
+def _components(source: _ModeSource, regime: Regime) -> tuple[ModeSet, ModeSet]:
     basis = read_basis(locate(source.template_set, yip.FILES))
     if source.robust_version == 1:
         return version_1.components(basis, regime, find_version_1_ultraviolet(source.template_set, basis))

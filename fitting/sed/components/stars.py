@@ -41,7 +41,7 @@ _BALANCE_WINDOWS = window_response(np.column_stack([BALANCE_EDGES_AA[:-1], BALAN
 _BALANCE = _BALANCE_WINDOWS * np.diff(np.log(BALANCE_EDGES_AA))[:, None] * FREQUENCY
 
 
-class Stars:
+class StarsAndGas:
     name = "stars"
     side: Literal["host", "agn"] = "host"
     model_error: ModelError = ((1500.0, 0.07), (4000.0, 0.04))

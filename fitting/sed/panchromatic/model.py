@@ -13,7 +13,7 @@ from agndb.fitting.sed.components import xrays
 from agndb.fitting.sed.components.base import Component, Point, Scene
 from agndb.fitting.sed.components.disc import Disc
 from agndb.fitting.sed.components.host_dust import HostDust
-from agndb.fitting.sed.components.stars import Stars
+from agndb.fitting.sed.components.stars import StarsAndGas
 from agndb.fitting.sed.components.table import TableComponent
 from agndb.fitting.sed.components.torus import Torus
 from agndb.fitting.sed.continuum import BOLOMETRIC_CORRECTION
@@ -66,7 +66,7 @@ class PanchromaticModel:
     @classmethod
     def of(cls, templates: PanchromaticTemplates, settings: PanchromaticSettings) -> "PanchromaticModel":
         """A user's component replaces any of the same name."""
-        own = Stars(templates.populations), HostDust(templates.dust), Disc(templates.quasar), Torus()
+        own = StarsAndGas(templates.populations), HostDust(templates.dust), Disc(templates.quasar), Torus()
         every: tuple[Component, ...] = (*own, *map(TableComponent, settings.components))
         components, priors = tuple({each.name: each for each in every}.values()), dict(settings.priors)
         scales = [LOG_MASS, LOG_ACCRETION]

@@ -9,7 +9,7 @@ from agndb.fitting.arrays import Bools, Floats, Ints
 from agndb.fitting.spectra.batch import SpectrumBatch
 from agndb.fitting.spectra.least_squares import LinearFits
 from agndb.fitting.spectra.robust.binning import bin_spectra, pixel_chi2
-from agndb.fitting.spectra.robust.modes import STEPS_PER_BIN, Component, Regime, binned
+from agndb.fitting.spectra.robust.modes import STEPS_PER_BIN, ModeSet, Regime, binned
 from agndb.fitting.spectra.robust.posterior import Design
 from agndb.fitting.spectra.robust.priors import ShapePrior
 from agndb.fitting.spectra.robust.weights import Weigher
@@ -31,13 +31,13 @@ class MixtureFits:
 @dataclass(frozen=True, eq=False)
 class Mixture:
     regime: Regime
-    host: Component
-    agn: Component
+    host: ModeSet
+    agn: ModeSet
     host_prior: ShapePrior
     agn_prior: ShapePrior
 
     @property
-    def parts(self) -> dict[str, tuple[Component, slice]]:
+    def parts(self) -> dict[str, tuple[ModeSet, slice]]:
         """Each component, and its place among the coefficients."""
         n_host = len(self.host.modes)
         return {

@@ -75,7 +75,7 @@ def regime_index(z: Floats) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class Component:
+class ModeSet:
     """f_λ of shape (modes, wavelengths): `n_eigenspectra` of those, and then the adjustments."""
 
     rest_aa: Floats
@@ -107,10 +107,10 @@ class Component:
         ]
         return matrix
 
-    def orthogonal(self) -> "Component":
+    def orthogonal(self) -> "ModeSet":
         """With adjustments that leave to the eigenspectra all that those can describe, as the angles need."""
         inverse = 2 * np.eye(len(self.modes)) - self.to_orthogonal
-        return Component(self.rest_aa, inverse.T @ self.modes, self.n_eigenspectra)
+        return ModeSet(self.rest_aa, inverse.T @ self.modes, self.n_eigenspectra)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,13 +121,13 @@ class RobustBasis:
     checksums: tuple[str, ...] = ()
     """Of their files."""
 
-    def plain_components(self, regime: Regime) -> tuple[Component, Component]:
+    def plain_components(self, regime: Regime) -> tuple[ModeSet, ModeSet]:
         """The host and the AGN, with adjustments that each have a meaning."""
         quasars = self.quasars if regime == LOW_Z else self.high_z_quasars
         rest_aa = _rest_grid_aa(*np.clip(regime.range_aa, *quasars.wavelength_aa[[0, -1]]))
         return _host(self.galaxies, rest_aa), _agn(quasars, rest_aa)
 
-    def components(self, regime: Regime) -> tuple[Component, Component]:
+    def components(self, regime: Regime) -> tuple[ModeSet, ModeSet]:
         """The same, in the form to which priors and stored coefficients refer."""
         host, agn = self.plain_components(regime)
         return host.orthogonal(), agn.orthogonal()
@@ -154,24 +154,24 @@ def is_narrow_line(rest_aa: Floats) -> Bools:
     return is_strong | is_near(rest_aa, _WEAK_LINES_AA, _WEAK_HALF_WIDTH_KM_S)
 
 
-def _host(galaxies: Eigenspectra, rest_aa: Floats) -> Component:
+def _host(galaxies: Eigenspectra, rest_aa: Floats) -> ModeSet:
     """The adjustments are the model galaxies' modes, a velocity shift, and smooth factors."""
     models, is_optical = model_galaxies(), rest_aa >= OPTICAL_START_AA
     stellar = Eigenspectra(models.rest_aa, models.modes).at(rest_aa, len(models.modes))
     eigenspectra = np.zeros((N_HOST_MODES, len(rest_aa)))
     eigenspectra[:, is_optical] = _covering(galaxies, rest_aa[is_optical], N_HOST_MODES, "galaxy")
-    level = Component(rest_aa, eigenspectra, N_HOST_MODES).window_flux[0]
+    level = ModeSet(rest_aa, eigenspectra, N_HOST_MODES).window_flux[0]
     eigenspectra[0, ~is_optical] = level * stellar[0, ~is_optical]
     has_stars = ~is_narrow_line(rest_aa)
     starlight = np.interp(rest_aa, rest_aa[has_stars], stellar[0, has_stars])
     shift = np.gradient(smoothed(starlight)) * has_stars
     factors = polynomials(rest_aa, N_HOST_POLYNOMIALS) * starlight
-    return Component(
+    return ModeSet(
         rest_aa, np.vstack([eigenspectra, level * np.vstack([stellar, shift, factors])]), N_HOST_MODES
     )
 
 
-def _agn(quasars: Eigenspectra, rest_aa: Floats) -> Component:
+def _agn(quasars: Eigenspectra, rest_aa: Floats) -> ModeSet:
     """The adjustments are smooth factors, bumps on the broad lines, and a power law with its slope."""
     modes = _covering(quasars, rest_aa, min(max(len(quasars.modes), 3), N_AGN_MODES), "quasar")
     bumps = [
@@ -182,9 +182,9 @@ def _agn(quasars: Eigenspectra, rest_aa: Floats) -> Component:
     ]
     factors = np.vstack([polynomials(rest_aa, N_AGN_POLYNOMIALS), bumps])
     log_aa = np.log(rest_aa / np.mean(WINDOW_AA))
-    power_law = Component(rest_aa, modes, len(modes)).window_flux[0] * np.exp(_TYPICAL_SLOPE * log_aa)
+    power_law = ModeSet(rest_aa, modes, len(modes)).window_flux[0] * np.exp(_TYPICAL_SLOPE * log_aa)
     adjustments = [factors * smoothed(modes[0]), power_law, power_law * log_aa]
-    return Component(rest_aa, np.vstack([modes, *adjustments]), len(modes))
+    return ModeSet(rest_aa, np.vstack([modes, *adjustments]), len(modes))
 
 
 def _covering(eigenspectra: Eigenspectra, rest_aa: Floats, n_modes: int, kind: str) -> Floats:

@@ -27,7 +27,7 @@ _MOST_PINNED_BINS = 12
 _PINNED_LEVEL = 0.01  # Of the component's flux in the window.
 
 
-class Posterior(NamedTuple):
+class Inference(NamedTuple):
     fraction: float
     """The mean of F."""
     fraction_err: float
@@ -89,7 +89,7 @@ class Design:
             normal[part.directions, part.directions] += 4 * part.pooled_precision
         return np.linalg.solve(normal, products[-1, :-1]) @ self.shapes
 
-    def infer(self, flux: Floats, weights: Floats) -> Posterior:
+    def infer(self, flux: Floats, weights: Floats) -> Inference:
         """The prior on F is uniform from 0 to 1."""
         products = _products(self.shapes, flux, weights)
         log_evidence = self.log_evidence(products)
@@ -99,7 +99,7 @@ class Design:
         fraction = float(by_fraction @ FRACTIONS)
         agn_class, host_class = np.unravel_index(by_classes.argmax(), by_classes.shape)
         amplitudes, covariance = self._solve(products, fraction, int(host_class), int(agn_class))
-        return Posterior(fraction, np.sqrt(by_fraction @ (FRACTIONS - fraction) ** 2), amplitudes, covariance)
+        return Inference(fraction, np.sqrt(by_fraction @ (FRACTIONS - fraction) ** 2), amplitudes, covariance)
 
     def log_evidence(self, products: Floats) -> Floats:
         """By class of AGN, class of host and `FRACTIONS`. It integrates over v, then u, and then S."""

@@ -17,7 +17,7 @@ from agndb.fitting.spectra.robust import modes
 from agndb.fitting.spectra.robust.binning import bin_spectra
 from agndb.fitting.spectra.robust.galaxies import model_galaxies
 from agndb.fitting.spectra.robust.model import scaled_bins
-from agndb.fitting.spectra.robust.modes import HIGH_Z, REGIMES, Component, Regime, RobustBasis, binned
+from agndb.fitting.spectra.robust.modes import HIGH_Z, REGIMES, ModeSet, Regime, RobustBasis, binned
 from agndb.fitting.spectra.robust.priors import RobustPriors, ShapePrior
 from agndb.fitting.spectra.robust.weights import Weigher
 
@@ -80,7 +80,7 @@ def train_priors(basis: RobustBasis, galaxies: SpectrumBatch, quasars: SpectrumB
     return RobustPriors(shapes)
 
 
-def train_host(regime: Regime, host: Component, galaxies: SpectrumBatch) -> ShapePrior:
+def train_host(regime: Regime, host: ModeSet, galaxies: SpectrumBatch) -> ShapePrior:
     models, units = model_galaxies(), np.eye(len(host.modes)) / host.window_flux[0]
     eigenspectra, stellar, shift, polynomials = np.split(
         units, np.cumsum([host.n_eigenspectra, len(models.modes), 1])
@@ -103,7 +103,7 @@ def train_host(regime: Regime, host: Component, galaxies: SpectrumBatch) -> Shap
     return _reduced(host, corrected, models.weights, N_HOST_DIRECTIONS)
 
 
-def train_agn(regime: Regime, agn: Component, quasars: SpectrumBatch) -> ShapePrior:
+def train_agn(regime: Regime, agn: ModeSet, quasars: SpectrumBatch) -> ShapePrior:
     units = np.eye(len(agn.modes)) / agn.window_flux[0]
     eigenspectra, polynomials, bumps, power_law = np.split(
         units, [agn.n_eigenspectra, agn.n_eigenspectra + modes.N_AGN_POLYNOMIALS, -modes.N_POWER_LAW_MODES]
@@ -143,7 +143,7 @@ def log_luminosity(batch: SpectrumBatch, cosmology: Cosmology) -> Floats:
 
 
 def _learn(
-    regime: Regime, component: Component, classes: list[_Gaussian], guess: Floats, batch: SpectrumBatch
+    regime: Regime, component: ModeSet, classes: list[_Gaussian], guess: Floats, batch: SpectrumBatch
 ) -> tuple[Floats, Floats]:
     """The mean and covariance of what the spectra add to their classes, in multiples of the rows of `guess`.
 
@@ -178,9 +178,7 @@ def _best_fit(designs: list[Floats], flux: Floats, weights: Floats) -> tuple[Flo
     return max(fits, key=lambda fit: fit[0])[1]
 
 
-def _reduced(
-    component: Component, classes: list[_Gaussian], weights: Floats, n_directions: int
-) -> ShapePrior:
+def _reduced(component: ModeSet, classes: list[_Gaussian], weights: Floats, n_directions: int) -> ShapePrior:
     """The classes, along the directions in which their spectra vary most, for the orthogonal modes."""
     means = np.array([each.mean / (each.mean @ component.window_flux) for each in classes])
     deviations = [_adding_no_flux(each.deviations, weights @ means, component) for each in classes]
@@ -198,7 +196,7 @@ def _reduced(
     return ShapePrior(weights, means @ turn, scores.T @ pooled @ turn, factors)
 
 
-def _adding_no_flux(deviations: Floats, mean: Floats, component: Component) -> Floats:
+def _adding_no_flux(deviations: Floats, mean: Floats, component: ModeSet) -> Floats:
     """Less as much of the mean as leaves each with no flux in the window."""
     return deviations - np.outer(deviations @ component.window_flux, mean / (mean @ component.window_flux))
 

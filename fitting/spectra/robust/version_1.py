@@ -3,13 +3,13 @@
 import numpy as np
 
 from agndb.fitting.spectra.robust import modes
-from agndb.fitting.spectra.robust.modes import N_HOST_MODES, OPTICAL_START_AA, Component, Regime, RobustBasis
+from agndb.fitting.spectra.robust.modes import N_HOST_MODES, OPTICAL_START_AA, ModeSet, Regime, RobustBasis
 from agndb.fitting.templates.yip import Eigenspectra
 
 _N_HOST_POLYNOMIALS = 3
 
 
-def components(basis: RobustBasis, regime: Regime, ultraviolet: Eigenspectra) -> tuple[Component, Component]:
+def components(basis: RobustBasis, regime: Regime, ultraviolet: Eigenspectra) -> tuple[ModeSet, ModeSet]:
     """`ultraviolet` is from that version's file of priors. It continues each galaxy mode to the blue."""
     _, agn = basis.components(regime)
     rest_aa, is_optical = agn.rest_aa, agn.rest_aa >= OPTICAL_START_AA
@@ -20,6 +20,6 @@ def components(basis: RobustBasis, regime: Regime, ultraviolet: Eigenspectra) ->
     kinematics = np.array([slope, np.gradient(slope)]) * (is_optical & ~is_line)
     factors = modes.polynomials(rest_aa, _N_HOST_POLYNOMIALS) * host[0]
     return (
-        Component(rest_aa, np.vstack([host, kinematics, factors]), N_HOST_MODES).orthogonal(),
-        Component(rest_aa, agn.modes[: -modes.N_POWER_LAW_MODES], agn.n_eigenspectra),
+        ModeSet(rest_aa, np.vstack([host, kinematics, factors]), N_HOST_MODES).orthogonal(),
+        ModeSet(rest_aa, agn.modes[: -modes.N_POWER_LAW_MODES], agn.n_eigenspectra),
     )
