@@ -1,10 +1,11 @@
 """Time and peak memory of every feature, through the command line and through Python.
 
-    python benchmarks/everything.py [--sizes one usual large] [--doors cli python] [--only REGEX] [--csv FILE]
+    python benchmarks/everything.py [--sizes one middle usual large] [--doors cli python] [--only REGEX]
 
-The sizes are 1, 711 and 20,000 sources, with 1, 11,647 and 116,470 spectra. The spectra come from
+The sizes are 1, 100, 711 and 20,000 sources, with 1, 400, 11,647 and 116,470 spectra. The spectra come from
 $AGNDB_DATA/sdss/agn. A command's time includes its start; Python's calls share one process, like a notebook.
-Memory is the sum over a command and its workers. The large size takes an hour and 30 GB of disk.
+Memory is the sum over a command and its workers. The large size takes hours and 30 GB of disk.
+At the middle size, the command line shows only the commonest views and figures, since each costs a start.
 """
 
 import argparse
@@ -30,7 +31,7 @@ import agndb
 from agndb import sql
 from agndb.figures import PLOTS
 
-SIZES = {"one": (1, 1), "usual": (711, 11_647), "large": (20_000, 116_470)}
+SIZES = {"one": (1, 1), "middle": (100, 400), "usual": (711, 11_647), "large": (20_000, 116_470)}
 TABLE_SUFFIXES = ("csv", "ecsv", "fits", "xml", "tbl", "parquet")
 EXPORT_SUFFIXES = ("csv", "ecsv", "fits", "vot", "parquet", "tex", "mrt")
 BULK_VIEWS = (
@@ -41,36 +42,70 @@ BULK_VIEWS = (
     "spectrum_pixels",
     "eigencoefficients",
 )
+COMMONEST = r" (sed_results|decompositions|spectrum_quantities|paper_comparison|sed|spectrum|bpt)$"
 FIRST_SPECTRUM = "1000-60000-0001"
 # Slow features get a share of the objects: one in so many.
 SHARE_FOR_OPTIONS, SHARE_FOR_REDSHIFTS, SHARE_FOR_MEASURING = 40, 1000, 40
+LEAST_MEASURED = 100
 
 
 class Step(NamedTuple):
     name: str
-    words: list[object]
+    words: list[object] | None
+    """None for what only Python can do."""
     method: Callable[[agndb.Database], object]
 
 
 def steps(inputs: Path, n_sources: int, n_spectra: int) -> Iterator[Step]:
     yield from ingest_steps(inputs)
     yield Step("fit sed", ["fit", "sed", "survey"], call("fit_sed", "survey"))
+    words = ["fit", "sed", "survey", "--model", "marshall", "--name", "old"]
+    yield Step("fit sed --model marshall", words, call("fit_sed", "survey", model="marshall", name="old"))
     for method in ("paper", "robust"):
         yield Step(
             f"fit spectra {method}", ["fit", "spectra", "--method", method], call("fit_spectra", method)
         )
     some = [
         f"{1000 + index // 640}-60000-{1 + index % 640:04}"
-        for index in range(n_spectra // SHARE_FOR_MEASURING + 1)
+        for index in range(max(n_spectra // SHARE_FOR_MEASURING, min(n_spectra, LEAST_MEASURED)))
     ]
     words = ["measure", "--method", "robust", *repeated("--spectrum", some)]
-    yield Step(f"measure, 1 in {SHARE_FOR_MEASURING}", words, call("measure", "robust", spectra=some))
+    yield Step(f"measure, {len(some):,} spectra", words, call("measure", "robust", spectra=some))
     yield Step("compare-lines", ["compare-lines"], call("compare_lines"))
     yield Step("fit population", ["fit", "population"], call("fit_population"))
+    for quantity, against in ("log_sfr", "log_mass"), ("log_mass_bh", "log_mass_host"):
+        words = ["fit", "population", quantity, "--against", against]
+        yield Step(" ".join(words), words, call("fit_population", quantity, against=against))
     yield from output_steps()
     yield from option_steps(n_sources)
+    yield Step("fit_source", None, fit_from_arrays)
+    yield from upkeep_steps()
+
+
+def fit_from_arrays(db: agndb.Database) -> object:
+    rows = db.sql(
+        "from photometry join sources using (catalog, source_id) where catalog = 'survey' and source_id = '0'"
+    )
+    return agndb.fit_source(rows["band"], rows["flux_ujy"], rows["flux_err_ujy"], rows["z"][0])
+
+
+def upkeep_steps() -> Iterator[Step]:
     yield Step("runs", ["runs"], call("runs"))
+    yield Step("results", ["results"], call("result_sets"))
+    yield Step("runs compare", ["runs", "compare", "shown", "old"], call("compare_runs", "shown", "old"))
+    query = "from sed_results"
+    yield Step(
+        "--results",
+        ["--results", "old", "sql", query, "--format", "csv"],
+        lambda db: agndb.open(db.path, results="old").sql(query),
+    )
+    yield Step(
+        "results name", ["results", "name", "old", "marshall"], call("name_results", "old", "marshall")
+    )
     yield Step("runs prune", ["runs", "prune", "--all"], call("prune_runs", "all"))
+    yield Step("results show", ["results", "show", "marshall"], call("show_results", "marshall"))
+    yield Step("repair", ["repair", "-o", "repaired.duckdb"], call("repair", "repaired.duckdb"))
+    yield Step("remove", ["remove", "deep", "--force"], call("remove", "deep", force=True))
 
 
 def ingest_steps(inputs: Path) -> Iterator[Step]:
@@ -84,6 +119,9 @@ def ingest_steps(inputs: Path) -> Iterator[Step]:
     errors = {"survey": 1.0, "deep": 0.1}
     words = ["counterparts", "survey", "deep", "--radius", 5, *repeated("--error", ["survey=1", "deep=0.1"])]
     yield Step("counterparts", words, call("counterparts", "survey", "deep", 5.0, errors_arcsec=errors))
+    words = [*words, "--magnitude", "deep=mag"]
+    options = {"errors_arcsec": errors, "magnitudes": {"deep": ["mag"]}}
+    yield Step("counterparts --magnitude", words, call("counterparts", "survey", "deep", 5.0, **options))
     words = ["sample", "--no-counterparts", "--parent", "survey", "--neighbours", "deep", "--min-z", 0]
     yield Step(
         "sample", words, call("sample", use_counterparts=False, parent="survey", neighbours="deep", min_z=0)
@@ -93,23 +131,29 @@ def ingest_steps(inputs: Path) -> Iterator[Step]:
         ["ingest", "spectra", inputs / "spectra"],
         call("ingest_spectra", inputs / "spectra"),
     )
+    words = ["ingest", "spectra", inputs / "plain", "--z", 0.2, "--mw-ebv", 0]
+    yield Step("ingest spectra as text", words, call("ingest_spectra", inputs / "plain", z=0.2, mw_ebv=0))
 
 
 def output_steps() -> Iterator[Step]:
     yield Step("status", ["status"], call("status"))
+    yield Step("tables", ["tables"], call("tables"))
+    yield Step("tables sed_results", ["tables", "sed_results"], call("tables", "sed_results"))
     for view in (each.name for each in sql.derived() if each.is_view):
         query = f"select count(columns(*)) from {view}" if view in BULK_VIEWS else f"from {view}"
         yield Step(f"view {view}", ["sql", query, "--format", "csv"], call("sql", query))
     exports = [
         *(("sed_results", suffix) for suffix in EXPORT_SUFFIXES),
         ("table2", "mrt"),
+        ("spectrum_quantities", "fits"),
         ("sed_samples", "parquet"),
     ]
     for relation, suffix in exports:
         file = f"{relation}.{suffix}"
         yield Step(f"export {file}", ["export", relation, "-o", file], call("export", relation, file))
+    yield Step("export-draws", ["export-draws", "0", "-o", "0.npz"], call("draws", "0", path="0.npz"))
     for name, plot in PLOTS.items():
-        if plot.subject != "experiments" and name != "counterpart-priors":  # These take a fixed time.
+        if plot.subject != "experiments":  # These take a fixed time.
             ids = {"source": ["0"], "spectrum": [FIRST_SPECTRUM]}.get(plot.subject, [])
             file = f"{name}.png"
             yield Step(f"plot {name}", ["plot", name, *ids, "-o", file], call("plot", name, *ids, path=file))
@@ -120,8 +164,9 @@ def option_steps(n_sources: int) -> Iterator[Step]:
     for share, words, options in [
         (SHARE_FOR_OPTIONS, "--preset paper", {"preset": "paper"}),
         (SHARE_FOR_OPTIONS, "--joint", {"joint": True}),
-        (SHARE_FOR_OPTIONS, "--templates builtin", {"templates": "builtin"}),
-        (SHARE_FOR_OPTIONS, "--draws 100 --draws-of preferred", {"draws": 100, "draws_of": "preferred"}),
+        (SHARE_FOR_OPTIONS, "--xrays", {"xrays": True}),
+        (SHARE_FOR_OPTIONS, "--config torus.toml", {"config": "torus.toml"}),
+        (SHARE_FOR_OPTIONS, "--draws 100", {"draws": 100}),
         (
             SHARE_FOR_REDSHIFTS,
             "--preset quasars --free-redshift all",
@@ -169,13 +214,21 @@ def run_command(words: list[object]) -> None:
         raise agndb.AgndbError(ended.stderr.strip())
 
 
+def is_wanted(step: Step, door: str, size: str, only: str) -> bool:
+    if door == "cli":
+        is_rare = step.name.startswith(("view ", "plot ")) and not re.search(COMMONEST, step.name)
+        if step.words is None or (is_rare and size == "middle"):
+            return False
+    return bool(re.search(only, step.name))
+
+
 def through_door(door: str, size: str, inputs: Path, folder: Path, only: str) -> list[tuple]:
     """A refusal is printed and left out: one source has no population to plot."""
     rows = []
-    folder.mkdir()
+    shutil.copytree(inputs / "settings", folder)
     with chdir(folder):
         db = agndb.open("agndb.duckdb", progress=False)
-        for step in (each for each in steps(inputs, *SIZES[size]) if re.search(only, each.name)):
+        for step in (each for each in steps(inputs, *SIZES[size]) if is_wanted(each, door, size, only)):
             work = (lambda: step.method(db)) if door == "python" else (lambda: run_command(step.words))  # noqa: B023
             try:
                 wall, cpu, peak_mb = measured(work, in_this_process=door == "python")

@@ -1,6 +1,7 @@
 """A survey for `everything.py`: simulated photometry, and real spectra with new noise and names."""
 
 import os
+import shutil
 from pathlib import Path
 
 import fitsio
@@ -47,7 +48,27 @@ def write_survey(folder: Path, n_sources: int, n_spectra: int, seed: int) -> Non
     for suffix, name in TABLE_FORMATS.items():
         formats.astropy_table(table).write(folder / f"sources.{suffix}", format=name)
     deep = _positions(NEIGHBOURS_PER_SOURCE * n_sources, rng).update(table.select("ra", "dec"))
-    deep.write_parquet(folder / "deep.parquet")
+    is_counterpart = np.arange(len(deep)) < n_sources
+    deep.with_columns(mag=rng.normal(25 - 3 * is_counterpart, 1.2)).write_parquet(folder / "deep.parquet")
+    _write_plain_spectra(folder / "plain", n_spectra // SOURCES_PER_SPECTRUM + 1, rng)
+    _write_torus(folder / "settings")
+
+
+def _write_plain_spectra(folder: Path, count: int, rng: np.random.Generator) -> None:
+    folder.mkdir()
+    wavelength_aa = np.arange(3800.0, 9200.0, 1.5)
+    for index in range(count):
+        flux = rng.normal(20 * (wavelength_aa / 5000) ** -1.5, 1.0)
+        columns = {"wavelength": wavelength_aa, "flux": 1e-17 * flux, "error": 1e-17}
+        pl.DataFrame(columns).write_csv(folder / f"plain{index}.csv")
+
+
+def _write_torus(folder: Path) -> None:
+    """The manual's example of a user's component."""
+    folder.mkdir()
+    shutil.copyfile(Path(__file__).parents[1] / "docs/examples/skirtor.toml", folder / "torus.toml")
+    grid = Path(os.environ["AGNDB_DATA"], "templates", "torus", "SKIRTOR_mean_3p.npz")
+    shutil.copyfile(grid, folder / grid.name)
 
 
 def _positions(count: int, rng: np.random.Generator) -> pl.DataFrame:
