@@ -6,7 +6,7 @@ import pytest
 from agndb.fitting.sed.line_strengths import compare_line
 from agndb.fitting.sed.marshall.parameters import EMLINE_TYPE
 
-from support.sed import QUASAR_IN_OLD_HOST, ingest, planted_table, write_spectrum
+from support.sed import MARSHALL, QUASAR_IN_OLD_HOST, ingest, planted_table, write_spectrum
 
 REST_AA = np.arange(1400.0, 1750.0, 0.5)
 CONTINUUM = 3 - REST_AA / 1000
@@ -38,7 +38,8 @@ def test_a_line_that_cannot_be_measured_says_why():
 
 def test_a_spectrum_agrees_with_its_own_photometry_and_a_changed_one_does_not(db, tmp_path):
     ingest(db, planted_table(2))
-    db.fit_sed("toy", model="marshall")
+    # Without this prior, a very young host can stand in for the disc, and predicts no broad line.
+    db.fit_sed("toy", config={"priors": {"log_age": [8.5, 10.1]}}, **MARSHALL)
     position = {"z": 1.0, "ra": 35.0, "dec": -4.5, "mw_ebv": 0.0}
     write_spectrum(tmp_path / "mine.csv", QUASAR_IN_OLD_HOST, 1.0, scale=0.5)
     db.ingest_spectra(tmp_path / "mine.csv", **position)

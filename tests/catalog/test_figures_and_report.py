@@ -1,4 +1,4 @@
-"""The figures and the draws, from one small fitted warehouse."""
+"""The figures and the draws, from one small warehouse fitted with Marshall et al.'s model."""
 
 import json
 import shutil
@@ -13,7 +13,7 @@ from agndb.figures import PLOTS
 from agndb.fitting.sed.marshall.curves import DRAWING_GRID_AA, on_grid, spectra_ujy
 
 from support.invented_fits import invent
-from support.sed import QUASAR_IN_OLD_HOST, filters, ingest, model, planted_table, write_spectrum
+from support.sed import MARSHALL, QUASAR_IN_OLD_HOST, filters, ingest, model, planted_table, write_spectrum
 
 HOSTILE = "<script>window.hacked=1</script>$\\x'\"/../<img src=x onerror=window.hacked=1>"
 CATALOG = "<b>toy's</b>"
@@ -25,7 +25,7 @@ def fitted(tmp_path_factory):
     db, table = agndb.open(folder / "agndb.duckdb", progress=False), planted_table(30)
     table[1, "id"], table[2, "z"], table[3, "hsc_g"] = HOSTILE, None, -0.01
     ingest(db, table.with_columns(xray_soft_flux=1e-14, xray_hard_flux=pl.col("z") * 2e-14), CATALOG)
-    db.fit_sed(CATALOG)
+    db.fit_sed(CATALOG, **MARSHALL)
     write_spectrum(folder / "mine.csv", QUASAR_IN_OLD_HOST, 1.0)
     db.ingest_spectra(folder / "mine.csv", z=1.0, ra=35.0, dec=-4.5)
     return db

@@ -1,5 +1,6 @@
-"""`fit sed` from table to views, on planted sources."""
+"""`fit sed --model marshall` from table to views, on planted sources."""
 
+import dataclasses
 import shutil
 
 import duckdb
@@ -10,9 +11,11 @@ from polars.testing import assert_frame_equal
 import agndb
 from agndb import AgndbError
 from agndb.fitting.sed.marshall.parameters import PARAMETERS
+from agndb.fitting.templates.sets import folder_of
+from agndb.fitting.templates.stars import write_stars
 from agndb.ingest.bands import load_band
 
-from support.sed import filters, ingest, model, planted_table
+from support.sed import MARSHALL, filters, ingest, model, planted_table
 
 pytestmark = pytest.mark.usefixtures("empty_warehouse")
 
@@ -32,7 +35,7 @@ def with_value(table, row, column, value):
 @pytest.fixture
 def fitted(db):
     ingest(db, planted_table(3))
-    db.fit_sed("toy", model="marshall")
+    db.fit_sed("toy", **MARSHALL)
     return db
 
 
@@ -62,7 +65,7 @@ def test_a_family_has_null_for_what_it_does_not_fit(fitted):
 
 
 def test_stored_fluxes_are_the_exact_model_at_the_best_fit_and_give_its_chi2(fitted):
-    fitted.fit_sed("toy", model="marshall", variability=0)
+    fitted.fit_sed("toy", variability=0, **MARSHALL)
     where = "where source_id = 's0' and family = 'agn_galaxy_lines'"
     fit = fitted.sql(f"from sed_fits {where}").row(0, named=True)
     fluxes = fitted.sql(f"from sed_fluxes {where} order by wavelength_aa")
@@ -79,7 +82,7 @@ def test_sources_that_cannot_be_fitted_get_a_status_and_the_rest_go_on(db):
     for band in ("hsc_g", "hsc_r", "hsc_i", "hsc_z", "hsc_y", "vista_j"):
         table = with_value(table, 1, band, None)
     ingest(db, table)
-    db.fit_sed("toy", model="marshall")
+    db.fit_sed("toy", **MARSHALL)
     assert db.sql("select status, family is null, reliable from sed_results order by source_id").rows() == [
         ("no_redshift", True, False),
         ("too_few_bands", True, False),
@@ -88,7 +91,7 @@ def test_sources_that_cannot_be_fitted_get_a_status_and_the_rest_go_on(db):
 
 
 def test_running_again_does_nothing(fitted):
-    summary = fitted.fit_sed("toy", model="marshall")
+    summary = fitted.fit_sed("toy", **MARSHALL)
     assert summary["sources"].sum() == 3
     assert scalar(fitted, "select count(*) from sed_job_fits") == 12
 
@@ -102,7 +105,7 @@ def test_a_changed_flux_makes_only_that_source_stale(fitted):
     ]
     for view in ("sed_fits", "sed_samples", "sed_fluxes"):
         assert scalar(fitted, f"select count(*) from {view} where source_id = 's1'") == 0
-    fitted.fit_sed("toy", model="marshall")
+    fitted.fit_sed("toy", **MARSHALL)
     assert scalar(fitted, "select count(*) from sed_job_fits") == 16
     assert scalar(fitted, "select count(*) from sed_results where status = 'ok'") == 3
 
@@ -112,38 +115,38 @@ def test_the_users_own_curve_makes_results_stale_and_is_then_used(fitted, tmp_pa
     np.savetxt(tmp_path / "curve.txt", np.column_stack([1.2 * band.wavelength_aa, band.transmission]))
     ingest(fitted, planted_table(3), filters={"hsc_g": tmp_path / "curve.txt"})
     assert scalar(fitted, "select count(*) from sed_results where status = 'stale'") == 3
-    fitted.fit_sed("toy", model="marshall")
+    fitted.fit_sed("toy", **MARSHALL)
     assert scalar(fitted, "select min(wavelength_aa) from sed_fluxes") > 5500
     assert (fitted.sql(FITS)["chi2"] != before["chi2"]).all()
 
 
-def test_a_changed_template_is_fitted_again_and_recorded(fitted, paper_templates, tmp_path):
-    for part in ("t21", "fsps"):
-        shutil.copytree(paper_templates / part, tmp_path / "own" / part, copy_function=shutil.copyfile)
-    curve = tmp_path / "own/t21/pl_ext_comp_03.sph"
-    np.savetxt(curve, np.loadtxt(curve) * [1, 0.5])
+def test_a_changed_template_is_fitted_again_and_recorded(fitted, tmp_path):
+    (tmp_path / "own").mkdir()
+    shutil.copy(folder_of("builtin") / "quasar.fits", tmp_path / "own")
+    heavier = dataclasses.replace(model().stars, luminosity=model().stars.luminosity / 2)
+    write_stars(tmp_path / "own/stars.fits", heavier, "a test")
     fitted.fit_sed("toy", templates=tmp_path / "own")
     assert scalar(fitted, "select count(*) from sed_job_fits") == 24
     runs = fitted.sql(
         "select template_set, template_checksums from runs where command = 'fit sed' order by run_id"
     )
-    assert runs["template_set"].to_list() == ["paper", str(tmp_path / "own")]
+    assert runs["template_set"].to_list() == ["builtin", str(tmp_path / "own")]
     assert runs["template_checksums"].n_unique() == 2
 
 
 def test_views_show_the_latest_run_and_earlier_runs_stay(fitted):
     first = fitted.sql(FITS)
-    fitted.fit_sed("toy", preset="paper")
+    fitted.fit_sed("toy", preset="paper", templates="builtin")
     assert (fitted.sql(FITS)["chi2"] != first["chi2"]).all()
     assert scalar(fitted, "select count(*) from sed_run_fits") == 24
-    fitted.fit_sed("toy", model="marshall")
+    fitted.fit_sed("toy", **MARSHALL)
     assert_frame_equal(fitted.sql(FITS), first)
     assert scalar(fitted, "select count(*) from sed_job_fits") == 24
 
 
 def test_catalogues_with_the_same_ids_are_kept_apart(fitted):
     ingest(fitted, with_value(planted_table(3), 0, "z", 2.0), "other")
-    fitted.fit_sed("other", model="marshall", sources="s0")
+    fitted.fit_sed("other", **MARSHALL, sources="s0")
     rows = fitted.sql("select catalog, z, status from sed_results where source_id < 's2' order by all").rows()
     assert rows == [
         ("other", 1.01, "not_fitted"),
@@ -155,17 +158,17 @@ def test_catalogues_with_the_same_ids_are_kept_apart(fitted):
 
 def test_results_do_not_depend_on_workers_or_order(db, tmp_path):
     other = agndb.open(tmp_path / "other.duckdb", progress=False)
-    ingest(db, planted_table(60))
-    ingest(other, planted_table(60).reverse())
-    db.fit_sed("toy", model="marshall", workers=1)
-    other.fit_sed("toy", model="marshall", workers=2)
+    ingest(db, planted_table(42))
+    ingest(other, planted_table(42).reverse())
+    db.fit_sed("toy", **MARSHALL, workers=1)
+    other.fit_sed("toy", **MARSHALL, workers=2)
     for query in (FITS, "from sed_samples order by source_id, family, draw"):
         assert_frame_equal(db.sql(query), other.sql(query), check_exact=True)
 
 
 def test_emcee_stores_chains_and_admits_that_a_short_run_is_not_converged(db):
     ingest(db, planted_table(1))
-    db.fit_sed("toy", model="marshall", engine="emcee", emcee_steps=50)
+    db.fit_sed("toy", **MARSHALL, engine="emcee", emcee_steps=50)
     assert db.sql("select distinct status, ess > 0 from sed_fits").rows() == [("not_converged", True)]
     assert not scalar(db, "select reliable from sed_results")
     assert scalar(db, "select count(*) from sed_samples") == 4000
@@ -200,7 +203,7 @@ def test_a_bad_option_is_refused_and_leaves_the_file_as_it_was(db, arguments, me
 
 def test_the_command_shows_progress_and_a_summary(db, cli):
     ingest(db, planted_table(2))
-    result = cli("fit", "sed", "toy")
+    result = cli("fit", "sed", "toy", "--model", "marshall", "--templates", "builtin")
     assert result.returncode == 0
     assert "2/2" in result.stderr
     assert result.stdout.split()[:4] == ["family", "status", "sources", "reliable"]

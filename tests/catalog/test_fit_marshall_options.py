@@ -1,4 +1,4 @@
-"""Settings files, uncertain redshifts and joint fits, from table to views."""
+"""Settings files and uncertain redshifts under Marshall et al.'s model, from table to views."""
 
 import json
 
@@ -7,18 +7,22 @@ import pytest
 
 from agndb import AgndbError
 
-from support.sed import ingest, planted_table
-from support.shared import shared_path
+from support.sed import MARSHALL, ingest, planted_table
 
 pytestmark = pytest.mark.usefixtures("empty_warehouse")
 
 
 def test_a_settings_file_is_used_and_recorded_and_a_change_fits_again(db, cli, tmp_path):
     ingest(db, planted_table(1))
-    db.fit_sed("toy", model="marshall")
+    db.fit_sed("toy", **MARSHALL)
     default_mpc = db.sql("select distance_mpc from sed_results").item()
     (tmp_path / "fit.toml").write_text("error_floor = 0.2\n[cosmology]\nH0 = 50\n[priors]\nebv = [0, 0.1]")
-    assert cli("fit", "sed", "toy", "--config", "fit.toml").returncode == 0
+    assert (
+        cli(
+            "fit", "sed", "toy", "--model", "marshall", "--templates", "builtin", "--config", "fit.toml"
+        ).returncode
+        == 0
+    )
 
     assert db.sql("select min(ebv) >= 0 and max(ebv) <= 0.1001 from sed_samples").item()
     assert db.sql("select min(sigma_ujy / flux_ujy) from sed_fluxes").item() == pytest.approx(0.2)
@@ -30,12 +34,12 @@ def test_a_settings_file_is_used_and_recorded_and_a_change_fits_again(db, cli, t
 def test_an_epoch_with_an_unknown_band_is_refused(db):
     ingest(db, planted_table(1))
     with pytest.raises(AgndbError, match=r"'hsc_u'.*hsc_g"):
-        db.fit_sed("toy", model="marshall", config={"epochs": [["hsc_u"]]})
+        db.fit_sed("toy", **MARSHALL, config={"epochs": [["hsc_u"]]})
 
 
 def test_a_redshift_with_an_error_is_fitted_and_drawn(db, tmp_path):
     ingest(db, planted_table(2).with_columns(z=pl.Series([1.03, 1.01]), z_err=pl.Series([0.03, 1e-4])))
-    db.fit_sed("toy", model="marshall")
+    db.fit_sed("toy", **MARSHALL)
     free, fixed = db.sql("from sed_results order by source_id").to_dicts()
     assert (free["catalog_z"], free["z"]) == (1.03, free["z_p50"])
     assert free["z_p16"] < free["z_p50"] < free["z_p84"] < free["z_p16"] + 0.08
@@ -45,28 +49,5 @@ def test_a_redshift_with_an_error_is_fitted_and_drawn(db, tmp_path):
     assert db.sql("select count(fitted_z) from sed_samples").item() == 4000
     assert db.plot("sed", "s0").axes[0].has_data()
 
-    db.fit_sed("toy", preset="paper")
+    db.fit_sed("toy", preset="paper", templates="builtin")
     assert db.sql("select count(z_p50) from sed_fits").item() == 0
-
-
-def test_a_joint_fit_follows_its_spectrum(db):
-    db.ingest_spectra(next(shared_path("data/sdss").rglob("*0750-52235-0499*")))
-    spectrum = db.sql("select ra, dec, z from spectra").row(0, named=True)
-    table = planted_table(2)
-    table[0, "ra"], table[0, "dec"], table[0, "z"] = spectrum.values()
-    ingest(db, table)
-    with pytest.raises(AgndbError, match="fit spectra"):
-        db.fit_sed("toy", model="marshall", joint=True)
-
-    db.fit_spectra()
-    db.fit_sed("toy", model="marshall", joint=True)
-    assert db.sql("select distinct source_id from sed_fluxes where usage = 'host_balance'").rows() == [
-        ("s0",)
-    ]
-
-    db.ingest_spectra(redshifts=db.sql("select spectrum_id, 0.3 as mw_ebv from spectra"))
-    db.fit_spectra()
-    assert db.sql("select status from sed_results order by source_id")["status"].to_list() == ["stale", "ok"]
-    assert "agndb fit sed toy --model marshall --joint" in db.status()["next_command"]
-    db.fit_sed("toy", model="marshall", joint=True)
-    assert db.sql("select count(*) from sed_jobs").item() == 3

@@ -9,12 +9,14 @@ from agndb.demo import simulated
 from agndb.demo.simulated import formats, surveys
 from agndb.ingest.bands import PAPER_BANDS
 
+from support.sed import MARSHALL
+
 
 @pytest.fixture(scope="module")
-def world(tmp_path_factory, paper_templates):
+def world(tmp_path_factory):
     folder = tmp_path_factory.mktemp("field")
     db = agndb.open(folder / "agndb.duckdb", progress=False)
-    return db, simulated.run(db, folder)
+    return db, simulated.run(db, folder, templates="builtin")
 
 
 def pulls(db, field, bands):
@@ -78,7 +80,7 @@ def test_the_commands_give_the_same_sample_with_video_from_eso(world, db, cli, t
 
 def test_the_spectra_give_back_their_host_fractions(world):
     db, simulation = world
-    db.fit_spectra("paper")
+    db.fit_spectra("paper", templates="builtin")
     found = simulation.spectra.head(100).join(
         db.sql("from decompositions where method = 'paper'"), on="spectrum_id"
     )
@@ -90,7 +92,7 @@ def test_the_spectra_give_back_their_host_fractions(world):
 def test_fit_sed_takes_the_sample_and_finds_the_planted_masses(world):
     db, simulation = world
     truth = simulation.field.sources.filter(fate="kept").head(40)
-    db.fit_sed(sources=truth["id"].to_list(), workers=1)
+    db.fit_sed(sources=truth["id"].to_list(), workers=1, **MARSHALL)
     found = truth.join(
         db.sql("from sed_fits where family = 'agn_galaxy'"), left_on="id", right_on="source_id"
     )

@@ -15,7 +15,7 @@ def test_following_its_advice_finishes_the_work_with_the_same_settings(db, cli):
     ingest(db, table, "my field")
     assert next_commands(db) == ["agndb fit sed 'my field'"]
 
-    db.fit_sed("my field", preset="paper", seed=4)
+    db.fit_sed("my field", likelihood="magnitude", seed=4)
     table[0, "hsc_g"] = 3.0
     ingest(db, table, "my field")
     assert set(db.status().filter(stage="SED fit").select("state", "n").rows()) == {

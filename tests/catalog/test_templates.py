@@ -15,9 +15,10 @@ from agndb import AgndbError
 from agndb.fitting.sed.marshall.model import SedModel, locate_templates
 from agndb.fitting.templates import sets, yip
 from agndb.fitting.templates.fsps import SOLAR_LUMINOSITY_ERG_S
+from agndb.fitting.templates.panchromatic import PanchromaticTemplates, locate_panchromatic
 from agndb.jobs.spectra.methods import load_methods
 
-from support import sed
+from support import panchromatic, sed
 from support.shared import shared_path
 
 TRAINING = (Path(__file__).parents[2] / "tools" / "training_quasars.txt").read_text("utf-8").split()
@@ -33,7 +34,7 @@ def test_without_the_paper_set_a_fit_stops_with_three_remedies(db, empty_warehou
     db.ingest_table(
         pl.DataFrame({"id": ["a"], "ra": [35.0], "dec": [-4.5], "hsc_g": [22.0], "hsc_g_err": [0.1]}), "toy"
     )
-    for fit in (lambda: db.fit_sed("toy"), db.fit_spectra):
+    for fit in (lambda: db.fit_sed("toy", model="marshall"), db.fit_spectra):
         with pytest.raises(AgndbError, match=r"network.*AGNDB_DATA.*--templates builtin"):
             fit()
     statuses = db.list_templates().select("template_set", "status").unique().sort("template_set")
@@ -72,7 +73,15 @@ def sps_home(tmp_path, monkeypatch):
     (home / "data").mkdir(parents=True)
     for name in ("emlines_info.dat", "FILTER_LIST"):
         (home / "data" / name).touch()
-    shutil.copy(shared_path("oracles/fsps_ssp.npz"), home)
+    stars = sed.model().stars
+    np.savez(
+        home / "fsps_ssp.npz",
+        wave=stars.wavelength_aa,
+        log_age=stars.log_age,
+        lnu_neb=stars.luminosity / SOLAR_LUMINOSITY_ERG_S,
+        mass_surviving=stars.surviving_mass,
+        line_wave=[],
+    )
     monkeypatch.setenv("PYTHONPATH", str(package.parent))
     monkeypatch.setenv("SPS_HOME", str(home))
     return home
@@ -85,27 +94,33 @@ def galaxy_mags(model, z=1.0):
 
 def reference_mags():
     """fsps_ssp.npz counts the nebular lines twice."""
-    return galaxy_mags(SedModel.load(doubled_nebular_lines=True))
+    return galaxy_mags(sed.paper_model(doubled_nebular_lines=True))
 
 
 def test_a_grid_from_python_fsps_is_the_model_of_its_files(db, sps_home, tmp_path):
-    db.build_stars(tmp_path / "mine", log_metallicity=-0.3)
+    db.build_stars(tmp_path / "mine", log_metallicity=-0.3, templates="builtin")
     given = json.loads((sps_home / "given.json").read_text())
     wanted = {"imf_type": 1, "zcontinuous": 1, "sfh": 0, "tage": 0, "logzsol": -0.3, "gas_logz": -0.3}
     wanted |= {"add_neb_emission": True, "add_dust_emission": False, "add_stellar_remnants": True}
     assert {name: given[name] for name in wanted} == wanted
     built = SedModel.load(locate_templates(str(tmp_path / "mine")))
-    np.testing.assert_allclose(galaxy_mags(built), reference_mags(), atol=0.005)
+    np.testing.assert_allclose(galaxy_mags(built), galaxy_mags(sed.model()), atol=0.005)
+    assert not sets.has_populations(str(tmp_path / "mine"))
     assert "(pdva, basel, DL07), chabrier IMF" in db.verify_templates(tmp_path / "mine")["origin"][0]
     assert "robust" in load_methods(sets.locate(str(tmp_path / "mine"), yip.FILES))
     with pytest.raises(AgndbError, match="--overwrite"):
-        db.build_stars(tmp_path / "mine")
+        db.build_stars(tmp_path / "mine", templates="builtin")
+
+    db.build_stars(tmp_path / "mine", templates="builtin", overwrite=True)
+    assert json.loads((sps_home / "given.json").read_text())["logzsol"] == pytest.approx(0.2, abs=0.005)
+    populations = PanchromaticTemplates.load(locate_panchromatic(str(tmp_path / "mine"))).populations
+    assert len(populations.luminosity) == 4
 
 
 def test_each_way_that_fsps_fails_gets_a_message_and_leaves_no_file(db, sps_home, tmp_path, monkeypatch):
     def refused(message, **options):
         with pytest.raises(AgndbError, match=message):
-            db.build_stars(tmp_path / "mine", **options)
+            db.build_stars(tmp_path / "mine", templates="builtin", **options)
 
     refused("no IMF 'flat'", imf="flat")
     refused("within the grid's -1 to 0.2", log_metallicity=1)
@@ -118,7 +133,63 @@ def test_each_way_that_fsps_fails_gets_a_message_and_leaves_no_file(db, sps_home
     assert not list(tmp_path.glob("mine/*"))
 
 
-def test_a_dsps_grid_is_interpolated_in_metallicity(db, tmp_path):
+def write_dsps(path, metallicities, factors):
+    """The builtin stars, brighter by a factor at each mass fraction of metals."""
+    stars = sed.model().stars
+    with h5py.File(path, "w") as out:
+        out["ssp_wave"], out["ssp_lg_age_gyr"] = stars.wavelength_aa, stars.log_age - 9
+        out["ssp_lgmet"] = np.log10(metallicities)
+        out["ssp_flux"] = np.multiply.outer(factors, stars.luminosity / SOLAR_LUMINOSITY_ERG_S)
+    return path
+
+
+def brightening(luminosity):
+    return luminosity.max(axis=(-2, -1)) / sed.model().stars.luminosity.max()
+
+
+@pytest.mark.parametrize("solar", [0.0142, 0.019])
+def test_a_dsps_grid_gives_its_own_solar_metallicity_and_serves_both_models(db, tmp_path, solar):
+    log_metallicities, folder = np.array([-1.5, -0.6, 0, 0.2]), tmp_path / "mine"
+    file = write_dsps(tmp_path / "ssp.h5", solar * 10**log_metallicities, 2 + log_metallicities)
+    options = {"dsps": file, "imf": "chabrier", "templates": "builtin"}
+    db.build_stars(folder, **options)
+    stars = SedModel.load(locate_templates(str(folder))).stars
+    assert brightening(stars.luminosity) == pytest.approx(2, rel=1e-3)
+    populations = PanchromaticTemplates.load(locate_panchromatic(str(folder))).populations
+    expected = 2 + np.minimum(populations.log_metallicity, 0.2)
+    assert populations.luminosity[:, 20, 500] / sed.model().stars.luminosity[40, 500] == pytest.approx(
+        expected, rel=1e-3
+    )
+
+    panchromatic.ingest(db, ["passive"])
+    fitted = "select model, log_mass_p50 from sed_results"
+    db.fit_sed("toy")
+    builtin_mass = db.sql(fitted).item(0, 1)
+    db.fit_sed("toy", templates=folder)
+    assert db.sql(fitted).row(0) == ("panchromatic", pytest.approx(builtin_mass - np.log10(2), abs=0.15))
+
+    db.build_stars(folder, log_metallicity=-0.3, overwrite=True, **options)
+    stars = SedModel.load(locate_templates(str(folder))).stars
+    assert brightening(stars.luminosity) == pytest.approx(1.7, rel=1e-3)
+    with pytest.raises(AgndbError, match="one metallicity, is only for --model marshall"):
+        db.fit_sed("toy", model="panchromatic", templates=folder)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "Give --imf"),
+        ({"imf": "kroupa", "log_metallicity": 0.5}, "-0.75 to 0.25"),
+        ({"imf": "kroupa", "dsps": __file__}, "not an HDF5 file"),
+    ],
+)
+def test_a_dsps_grid_that_cannot_serve_is_refused(db, tmp_path, options, message):
+    file = write_dsps(tmp_path / "ssp.h5", 0.0142 * 10 ** np.array([-0.75, 0.25]), [1, 1])
+    with pytest.raises(AgndbError, match=message):
+        db.build_stars(tmp_path / "mine", **{"dsps": file, "templates": "builtin"} | options)
+
+
+def test_a_dsps_grid_of_fsps_gives_the_paper_sets_magnitudes(db, tmp_path):
     fsps, file = np.load(shared_path("oracles/fsps_ssp.npz")), tmp_path / "ssp.h5"
     with h5py.File(file, "w") as out:
         out["ssp_wave"], out["ssp_lg_age_gyr"] = fsps["wave"], fsps["log_age"] - 9
@@ -130,14 +201,6 @@ def test_a_dsps_grid_is_interpolated_in_metallicity(db, tmp_path):
         fsps["lnu_neb"][50].max(), rel=0.01
     )
     np.testing.assert_allclose(galaxy_mags(built), reference_mags(), atol=0.02)  # The mass loss is a fit.
-
-    for message, options in {
-        "Give --imf": {"dsps": file},
-        "-0.75 to 0.25": {"dsps": file, "imf": "kroupa", "log_metallicity": 0.5},
-        "not an HDF5 file": {"dsps": tmp_path / "mine/stars.fits", "imf": "kroupa"},
-    }.items():
-        with pytest.raises(AgndbError, match=message):
-            db.build_stars(tmp_path / "other", **options)
 
 
 @pytest.fixture(scope="module")

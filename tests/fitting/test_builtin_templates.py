@@ -1,7 +1,5 @@
 """The `builtin` set against the codes behind the `paper` set, and the numerics that build sets."""
 
-import functools
-
 import numpy as np
 import polars as pl
 import pytest
@@ -9,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agndb import AgndbError
-from agndb.fitting.sed.marshall.model import SedModel, is_within_model, locate_templates
 from agndb.fitting.sed.marshall.parameters import DISC
 from agndb.fitting.templates import pca
 from agndb.fitting.templates.dsps import surviving_mass
@@ -18,15 +15,10 @@ from agndb.fitting.templates.sets import folder_of
 from agndb.fitting.templates.stars import LOG_AGES, standardised
 from agndb.ingest.units import AB_ZERO_POINT_UJY
 
-from support.sed import filters
+from support.sed import filters, is_within_model, model
 from support.shared import shared_path
 
 RANGE_AA = (3500.0, 7000.0)
-
-
-@functools.cache
-def builtin():
-    return SedModel.load(locate_templates("builtin"))
 
 
 def test_the_set_is_under_two_megabytes():
@@ -37,13 +29,13 @@ def test_the_quasar_has_the_magnitudes_and_colours_of_qsogen():
     for row in pl.read_csv(shared_path("oracles/t21_magnitudes.csv")).rows(named=True):
         bands = [band for band in filters() if is_within_model(band, row["z"])]
         point = [11, 9, 0, -1, 45, row["ebv"], 45, row["emline_type"]]
-        ours = AB_ZERO_POINT_UJY - 2.5 * np.log10(builtin().band_fluxes_ujy(point, row["z"], bands)[DISC])
+        ours = AB_ZERO_POINT_UJY - 2.5 * np.log10(model().band_fluxes_ujy(point, row["z"], bands)[DISC])
         differences = ours - [row[band.name] for band in bands]
         assert max(np.abs(differences).max(), np.ptp(differences)) < 0.05, row
 
 
 def test_the_stars_are_as_bright_and_lose_as_much_mass_as_those_of_fsps():
-    fsps, stars = np.load(shared_path("oracles/fsps_ssp.npz")), builtin().stars
+    fsps, stars = np.load(shared_path("oracles/fsps_ssp.npz")), model().stars
     np.testing.assert_allclose(stars.surviving_mass, fsps["mass_surviving"], rtol=0.02)
     for band_aa in ((1400, 1800), (4000, 5000), (6400, 6800), (10_000, 13_000), (25_000, 30_000)):
         at_aa = np.geomspace(*band_aa, 300)
@@ -59,7 +51,7 @@ def test_the_stars_are_as_bright_and_lose_as_much_mass_as_those_of_fsps():
 
 
 def test_young_stars_shine_in_halpha_as_case_b_says():
-    fsps, stars = np.load(shared_path("oracles/fsps_ssp.npz")), builtin().stars
+    fsps, stars = np.load(shared_path("oracles/fsps_ssp.npz")), model().stars
     age, (low, high) = 16, (6400, 6900)
     inside = (stars.wavelength_aa > low) & (stars.wavelength_aa < high)
     at_aa, l_nu = stars.wavelength_aa[inside], stars.luminosity[age, inside]

@@ -13,11 +13,10 @@ from hypothesis import strategies as st
 from agndb.fitting.cosmology import Cosmology
 from agndb.fitting.sed.igm import igm_transmission
 from agndb.fitting.sed.marshall import galaxy, quasar
-from agndb.fitting.sed.marshall.model import SedModel
 from agndb.fitting.sed.marshall.parameters import DISC
 from agndb.ingest.bands import PAPER_BANDS
 
-from support.sed import QUASAR_IN_OLD_HOST, filters, model
+from support.sed import QUASAR_IN_OLD_HOST, filters, model, paper_model
 from support.shared import shared_path
 
 SPHERE_AT_10_PC_CM2 = 4 * np.pi * (10 * units.pc).to_value(units.cm) ** 2
@@ -26,7 +25,7 @@ SPHERE_AT_10_PC_CM2 = 4 * np.pi * (10 * units.pc).to_value(units.cm) ** 2
 def test_quasar_magnitudes_match_the_t21_code():
     for row in pl.read_csv(shared_path("oracles/t21_magnitudes.csv"), infer_schema_length=None).to_dicts():
         point = [-np.inf, 9, 0, 0, 45, row["ebv"], -np.inf, row["emline_type"]]
-        flux_ujy = model().band_fluxes_ujy(point, row["z"], filters())[DISC]
+        flux_ujy = paper_model().band_fluxes_ujy(point, row["z"], filters())[DISC]
         assert 23.9 - 2.5 * np.log10(flux_ujy) == pytest.approx([row[b] for b in PAPER_BANDS], abs=0.01)
 
 
@@ -34,7 +33,7 @@ def test_tau_models_match_fsps():
     table = pl.read_csv(shared_path("oracles/fsps_tau_models.csv"), infer_schema_length=None)
     columns = [name for name in table.columns if name.startswith("M_")]
     bands = filters(tuple(name[2:] for name in columns))
-    stars = SedModel.load(doubled_nebular_lines=True).stars
+    stars = paper_model(doubled_nebular_lines=True).stars
     for row in table.to_dicts():
         log_age, log_tau = np.log10([row["tage_gyr"] * 1e9, row["tau_gyr"]])
         weights = galaxy.population_weights(stars, log_age, galaxy.e_foldings(log_age, log_tau))
@@ -49,7 +48,7 @@ def test_tau_models_match_fsps():
 
 @pytest.mark.parametrize(("start_aa", "stop_aa"), [(4800, 5100), (6400, 6800)])
 def test_nebular_lines_are_counted_once(start_aa, stop_aa):
-    reference, stars = np.load(shared_path("oracles/fsps_ssp.npz")), model().stars
+    reference, stars = np.load(shared_path("oracles/fsps_ssp.npz")), paper_model().stars
     young, window = (
         np.searchsorted(stars.log_age, 6.3),
         (stars.wavelength_aa > start_aa) & (stars.wavelength_aa < stop_aa),

@@ -1,48 +1,85 @@
 """The native engine against brute force and planted truths."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 from scipy import stats
 from scipy.special import logsumexp
 
 from agndb.fitting.sed.marshall.fitter import SedFitter
+from agndb.fitting.sed.marshall.interpolation import component_fluxes
 from agndb.fitting.sed.marshall.likelihood import FLUX, MAGNITUDE, UPPER_LIMIT, log_likelihoods
 from agndb.fitting.sed.marshall.native import engine
-from agndb.fitting.sed.marshall.parameters import EBV, LOG_L3000, LOG_MASS, Priors
+from agndb.fitting.sed.marshall.parameters import (
+    AMPLITUDES,
+    EBV,
+    LOG_L3000,
+    LOG_MASS,
+    Priors,
+    only_free,
+    with_fixed,
+)
 from agndb.fitting.sed.marshall.settings import MarshallSettings
 from agndb.fitting.sed.marshall.simulate import draw_from_prior
 
-from support.sed import FAMILY, filters, model, planted, posterior_of
+from support.sed import FAMILY, QUASAR_IN_OLD_HOST, filters, model, planted, posterior_of
 
 WITH_LIMITS = [UPPER_LIMIT] * 3 + [FLUX] * 7
+PRIOR_SHARE = 0.1
+BRUTE_DRAWS = {"agn_galaxy": 900_000, "agn_galaxy_lines": 900_000, "galaxy": 400_000, "agn": 100_000}
 
 
 def cumulative(values, weights, at):
     return (values[:, None] < at).T @ weights / weights.sum()
 
 
+def brute_force(posterior, count, rng):
+    """Points, with ln of their importance weights, made without the engine.
+
+    The shapes come from the prior. Each amplitude in turn comes either from its prior or from Student's
+    t about the least-squares solution, so that a narrow mode is met wherever it lies.
+    """
+    (low, high), data = posterior.bounds, posterior.data
+    free, present = np.flatnonzero(high > low), np.flatnonzero(np.isfinite(low[list(AMPLITUDES)]))
+    points = np.tile(low, (count, 1))
+    points[:, free] = rng.uniform(low[free], high[free], (count, len(free)))
+    from_prior = 10 ** points[:, AMPLITUDES][:, present]
+
+    varying = data.is_variable * data.variability * data.flux / 2
+    sigma = np.where(data.term == UPPER_LIMIT, data.flux, np.hypot(data.sigma, varying))
+    design = component_fluxes(posterior.tables, points)[0][:, present] / sigma
+    norms = np.linalg.norm(design, axis=2)
+    design /= norms[..., None]
+    covariance = np.linalg.inv(design @ design.mT + 1e-9 * np.eye(len(present)))
+    centres, factor = np.matvec(covariance, design @ (data.flux / sigma)), np.linalg.cholesky(covariance)
+
+    log_weights = np.zeros(count)
+    for index, parameter in enumerate(np.array(AMPLITUDES)[present]):
+        centre, width = centres[:, index], factor[:, index, index]
+        drawn = np.where(
+            rng.random(count) < PRIOR_SHARE, norms[:, index], centre + width * rng.standard_t(2, count)
+        )
+        t_per_dex = (2 + ((drawn - centre) / width) ** 2) ** -1.5 / width * np.abs(drawn) * np.log(10)
+        log_weights -= np.log(
+            PRIOR_SHARE + (1 - PRIOR_SHARE) * t_per_dex * (high[parameter] - low[parameter])
+        )
+        points[:, parameter] = np.log10(np.maximum(drawn / norms[:, index] * from_prior[:, index], 1e-30))
+        centres = centres + factor[:, :, index] * ((drawn - centre) / factor[:, index, index])[:, None]
+    return points, log_weights + log_likelihoods(posterior, points)
+
+
 @pytest.mark.parametrize(
     ("terms", "variability"),
-    [(FLUX, 0), (MAGNITUDE, 0), (WITH_LIMITS, 0), (FLUX, 0.5)],
+    [(FLUX, 0), (MAGNITUDE, 0), (WITH_LIMITS, 0), (FLUX, 0.1)],
     ids=["flux", "magnitude", "limits", "variable"],
 )
 @pytest.mark.parametrize("name", list(FAMILY))
-def test_evidence_and_marginals_match_weighted_draws_from_the_prior(name, terms, variability):
-    # Errors this large let plain draws from the prior find the posterior.
-    source = planted()
-    source = dataclasses.replace(source, flux_err_ujy=0.7 * source.flux_ujy)
-    family, posterior, rng = (
-        FAMILY[name],
-        posterior_of(source, name, terms, variability),
-        np.random.default_rng(0),
-    )
+def test_evidence_and_marginals_of_a_narrow_mode_match_brute_force(name, terms, variability):
+    family, rng = FAMILY[name], np.random.default_rng(0)
+    source = planted(with_fixed(only_free(QUASAR_IN_OLD_HOST, family), family))
+    posterior, free = posterior_of(source, name, terms, variability), list(family.free)
     sample = engine.sample(posterior, family.monitored, rng)
 
-    free, points = list(family.free), np.tile(posterior.bounds[0], (1_500_000, 1))
-    points[:, free] = rng.uniform(*posterior.bounds[:, free], size=(len(points), len(free)))
-    log_weights = log_likelihoods(posterior, points)
+    points, log_weights = brute_force(posterior, BRUTE_DRAWS[name], rng)
     weights = np.exp(log_weights - log_weights.max())
     brute_size = weights.sum() ** 2 / (weights @ weights)
     assert brute_size > 100

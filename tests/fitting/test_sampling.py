@@ -9,7 +9,6 @@ from scipy import signal
 from agndb.fitting.sampling import tempering
 from agndb.fitting.sampling.chains import autocorrelation_steps
 from agndb.fitting.sampling.weights import resample, weighted_effective_size
-from agndb.fitting.sed.percentiles import weighted_percentiles
 
 BOX = np.array([[-10.0, -10.0], [10.0, 10.0]])
 WIDTH = 0.3
@@ -66,13 +65,3 @@ def test_effective_size_falls_when_large_weights_are_in_the_tails():
     assert weighted_effective_size(np.ones(20_000), values) == pytest.approx(20_000)
     weights = np.exp(0.15 * values[:, 0] ** 2)
     assert weighted_effective_size(weights, values) < 0.6 * weights.sum() ** 2 / (weights @ weights)
-
-
-@given(st.integers(0, 2**32), st.integers(1, 3000), st.sampled_from([None, 0, 2]))
-def test_weighted_percentiles_are_numpys(seed, count, decimals):
-    rng = np.random.default_rng(seed)
-    values = rng.standard_cauchy((count, 2)) * [1, 1e-9]
-    values = values if decimals is None else values.round(decimals)
-    weights, levels = rng.exponential(size=count) ** 3, np.array([16.0, 50, 84])
-    expected = np.percentile(values, levels, axis=0, weights=weights, method="inverted_cdf")
-    np.testing.assert_array_equal(weighted_percentiles(values, weights, levels), expected.T)

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from agndb.fitting.sed.marshall.interpolation import component_fluxes
-from agndb.fitting.sed.marshall.model import SedModel, is_within_model, locate_templates
+from agndb.fitting.sed.marshall.model import SedModel
 from agndb.fitting.sed.marshall.parameters import DUST, Priors
 from agndb.fitting.sed.marshall.tables import TableBuilder
 from agndb.fitting.templates.fsps import StellarGrid
 from agndb.fitting.templates.stars import standardised
 
-from support.sed import FAMILY, filters, model, table_builder
+from support.sed import FAMILY, filters, is_within_model, model, paper_model, table_builder
 
 
 def every_sedpy_filter():
@@ -24,10 +24,9 @@ def every_sedpy_filter():
 @functools.cache
 def builder_for(templates):
     if templates == "paper":
-        return table_builder()
-    builtin = SedModel.load(locate_templates("builtin"))
+        return TableBuilder(paper_model(), Priors())
     if templates == "builtin":
-        return TableBuilder(builtin, Priors())
+        return table_builder()
     # The shape of FSPS's MIST and MILES grid: 107 ages, 6000 pixels, and noise for spectral features.
     stars, log_age = model().stars, np.linspace(5, 10.3, 107)
     wavelength_aa = np.union1d(np.geomspace(91, 1e8, 1600), np.arange(3600, 7500, 0.9))
@@ -37,14 +36,14 @@ def builder_for(templates):
     )
     luminosity *= np.random.default_rng(0).lognormal(0, 0.1, len(wavelength_aa))
     grid = StellarGrid(wavelength_aa, log_age, luminosity, stars.surviving_mass[nearest])
-    return TableBuilder(SedModel(standardised(grid, "a user"), builtin.quasar), Priors())
+    return TableBuilder(SedModel(standardised(grid, "a user"), model().quasar), Priors())
 
 
 @pytest.mark.parametrize(
     ("templates", "z"),
     [
-        *[("paper", z) for z in (0.05, 0.7, 1.5, 2.6, 4.0, 6.0)],
-        *[(templates, z) for templates in ("builtin", "users") for z in (0.05, 1.5, 4.0)],
+        *[("builtin", z) for z in (0.05, 0.7, 1.5, 2.6, 4.0, 6.0)],
+        *[(templates, z) for templates in ("paper", "users") for z in (0.05, 1.5, 4.0)],
     ],
 )
 def test_tables_are_within_five_millimagnitudes_in_every_filter(templates, z):

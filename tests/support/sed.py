@@ -1,4 +1,4 @@
-"""Sources and posteriors for the tests of SED fitting."""
+"""Sources and posteriors for the tests of Marshall et al.'s model, on the `builtin` templates."""
 
 import functools
 
@@ -7,14 +7,16 @@ import polars as pl
 
 from agndb.fitting.filters import Filter
 from agndb.fitting.sed.marshall.likelihood import FLUX, Measurements, Posterior
-from agndb.fitting.sed.marshall.model import SedModel
+from agndb.fitting.sed.marshall.model import SedModel, locate_templates
 from agndb.fitting.sed.marshall.parameters import FAMILIES, Priors
+from agndb.fitting.sed.marshall.settings import MarshallSettings
 from agndb.fitting.sed.marshall.simulate import observe
 from agndb.fitting.sed.marshall.tables import TableBuilder
 from agndb.ingest.bands import PAPER_BANDS, load_band
 
 from support.shared import shared_path
 
+MARSHALL = {"model": "marshall", "templates": "builtin"}
 FAMILY = {family.name: family for family in FAMILIES}
 SKY_NOISE_UJY = np.array([0.02, 0.03, 0.04, 0.08, 0.15, 0.15, 0.25, 0.35, 0.4, 0.45])
 # log_mass, log_age, log_tau, log_tau_v, log_l3000, ebv, log_l_dust, emline_type
@@ -23,9 +25,19 @@ QUASAR_IN_OLD_HOST = np.array([11.2, 9.4, -0.5, -1.0, 44.8, 0.05, 44.6, 0.0])
 
 @functools.cache
 def model():
-    """Skips the test without the templates."""
+    return SedModel.load(locate_templates("builtin"))
+
+
+@functools.cache
+def paper_model(**options):
+    """Skips the test without the `paper` templates."""
     shared_path("data/templates")
-    return SedModel.load()
+    return SedModel.load(**options)
+
+
+def is_within_model(band, z):
+    low_aa, high_aa = MarshallSettings.rest_range_aa
+    return low_aa <= band.effective_wavelength_aa / (1 + z) <= high_aa
 
 
 @functools.cache
@@ -76,6 +88,10 @@ def write_spectrum(path, truth, z, scale=1.0):
     """The exact model's spectrum, at S/N 30, as a plain table."""
     observed_aa = np.geomspace(3700, 10_000, 4000)
     l_nu = sum(np.interp(observed_aa / (1 + z), *component) for component in model().luminosities(truth))
-    flux = scale * l_nu * model().ujy_per_luminosity(z) * 1e-29 * 2.99792458e18 / observed_aa**2
+    write_noisy_spectrum(path, observed_aa, scale * l_nu * model().ujy_per_luminosity(z))
+
+
+def write_noisy_spectrum(path, observed_aa, flux_ujy):
+    flux = flux_ujy * 1e-29 * 2.99792458e18 / observed_aa**2
     noisy = np.random.default_rng(0).normal(flux, flux / 30)
     pl.DataFrame({"wavelength": observed_aa, "flux": noisy, "error": flux / 30}).write_csv(path)
