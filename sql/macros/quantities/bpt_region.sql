@@ -4,7 +4,7 @@ case
     when log_nii_halpha + log_oiii_hbeta is null then null
     when log_oiii_hbeta < bpt_kauffmann(log_nii_halpha) then 'star_forming'
     when log_oiii_hbeta < bpt_kewley(log_nii_halpha) then 'composite'
-    -- Kewley et al. 2006, or without [S II], Schawinski et al. 2007.
-    when log_oiii_hbeta > coalesce(1.89 * log_sii_halpha + 0.76, 1.05 * log_nii_halpha + 0.45) then 'seyfert'
+    -- Kewley et al. 2006, or without [S II], Schawinski et al. 2007. The first line begins at 0.17.
+    when log_oiii_hbeta > greatest(0.17, coalesce(1.89 * log_sii_halpha + 0.76, 1.05 * log_nii_halpha + 0.45)) then 'seyfert'
     else 'liner'
 end;

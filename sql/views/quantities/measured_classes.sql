@@ -24,6 +24,8 @@ select
         when version is null then 'unknown'
         -- Old stars alone can power lines this weak (Cid Fernandes et al. 2011).
         when stars_shift_km_s is not null and halpha_aa < 1 then 'passive'
+        -- With so little nitrogen, extreme starbursts cross the curves too.
+        when bpt_class = 'seyfert' and log_nii_halpha < -1.1 then 'unknown'
         when bpt_class = 'seyfert' then 'type2'
         when bpt_class is not null then bpt_class
         when log_nii_halpha < -0.4 and halpha_aa > 3 then 'star_forming'
