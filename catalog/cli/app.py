@@ -13,7 +13,9 @@ fit_app = typer.Typer(no_args_is_help=True, help="Separate AGN from their hosts.
 app.add_typer(ingest_app, name="ingest")
 app.add_typer(fit_app, name="fit")
 
-Workers = Annotated[int | None, typer.Option(min=1, help="Worker processes.", show_default="every core")]
+Workers = Annotated[
+    int | None, typer.Option(min=1, help="Use this many processes.", show_default="every core")
+]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Do the work on this Dask scheduler's workers.")
 ]
@@ -26,7 +28,7 @@ SetName = Annotated[
     typer.Option("--name", help="Keep the results under this name, apart from those that the views show."),
 ]
 Templates = Annotated[
-    str, typer.Option(metavar="SET", help="The template set: 'paper', 'builtin' or a folder.")
+    str, typer.Option(metavar="SET", help="Use the templates 'paper', 'builtin' or those in a folder.")
 ]
 
 
@@ -43,7 +45,11 @@ def _open_database(
     context: typer.Context,
     db: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="The warehouse.", show_default="$AGNDB_DB, then agndb.duckdb"),
+        typer.Option(
+            metavar="FILE",
+            help="The warehouse: the DuckDB file that holds all data and results.",
+            show_default="$AGNDB_DB, then agndb.duckdb",
+        ),
     ] = None,
     results: Annotated[
         str | None,
@@ -56,7 +62,10 @@ def _open_database(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Separate active galactic nuclei from their host galaxies, for a whole survey, in one DuckDB file."""
+    """Separate active galactic nuclei from their host galaxies, for a whole survey, in one DuckDB file.
+
+    The usual order is 'ingest', 'fit', 'report' and 'export'. 'agndb example' writes data to try them on.
+    """
     context.obj = agndb.open(db, results=results, progress=not quiet)
 
 

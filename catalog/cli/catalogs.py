@@ -32,7 +32,10 @@ def table(
         ),
     ] = None,
     mapping: Annotated[
-        Path | None, typer.Option("--map", metavar="FILE.toml", help="Columns, units, nulls and limits.")
+        Path | None,
+        typer.Option(
+            "--map", metavar="FILE.toml", help="Read the columns' meanings and units from this TOML file."
+        ),
     ] = None,
     units: Annotated[
         list[str] | None,
@@ -55,11 +58,13 @@ def table(
     ] = None,
     columns: Annotated[
         list[str] | None,
-        typer.Option("--column", metavar="QUANTITY=COLUMN", help="The column of id, ra, dec, z and so on."),
+        typer.Option(
+            "--column", metavar="QUANTITY=COLUMN", help="Say which column holds a quantity, as in z=zbest."
+        ),
     ] = None,
     ignore: Annotated[
         list[str] | None,
-        typer.Option(metavar="COLUMN", help="Do not use this column; keep it among the others."),
+        typer.Option(metavar="COLUMN", help="Do not use this column. It is still stored."),
     ] = None,
     limit_sigma: Annotated[
         float | None, typer.Option(help="The upper limits are at this many sigma.")

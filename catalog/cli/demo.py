@@ -15,7 +15,7 @@ def demo(
     folder: Annotated[Path, typer.Argument(help="Where to leave the results.")] = Path("agndb-demo"),
     workers: Workers = None,
 ) -> None:
-    """Run both papers' methods on real data, and write a warehouse, two tables and a report.
+    """Fit real SEDs and spectra, and write a warehouse, two tables and a report.
 
     With no network and no AGNDB_DATA, it says so and uses a simulated field and the builtin templates.
     """

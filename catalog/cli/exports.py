@@ -30,20 +30,25 @@ def export(
     say(f"Wrote {n_rows:,} row{'s' * (n_rows != 1)} to {output}.")
     if output.suffix.lower() == ".tex" and n_rows > _ROWS_PER_PAGE:
         say(
-            f"A page holds about {_ROWS_PER_PAGE}. Print the first few, and send the journal all as .mrt."
+            f"A page holds about {_ROWS_PER_PAGE} rows. Print the first few, and send the journal all as .mrt."
         )
 
 
 @app.command()
 def export_draws(
     context: typer.Context,
-    source_id: Annotated[str, typer.Argument(metavar="ID", help="The source.")],
+    source_id: Annotated[str, typer.Argument(metavar="ID", help="The source's id.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Ends in .npz or .json.")],
-    catalog: Annotated[str | None, typer.Option(help="Needed only where several have the id.")] = None,
-    family: Annotated[
-        str | None, typer.Option(help="The model family.", show_default="the preferred")
+    catalog: Annotated[
+        str | None, typer.Option(help="The source's catalogue, if several have its id.")
     ] = None,
-    chains: Annotated[bool, typer.Option("--chains", help="The emcee engine's walkers, in order.")] = False,
+    family: Annotated[
+        str | None,
+        typer.Option(help="For --model marshall, the family to write.", show_default="the preferred"),
+    ] = None,
+    chains: Annotated[
+        bool, typer.Option("--chains", help="Write the chains of a fit made with --engine emcee.")
+    ] = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Write a source's posterior draws for ArviZ and corner."""

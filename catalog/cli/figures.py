@@ -25,27 +25,31 @@ _LISTING = "\n\n".join(
 def plot(
     context: typer.Context,
     name: Annotated[str, typer.Argument(help="One of the figures listed below.")],
-    object_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="The source or spectrum.")] = None,
+    object_id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="The id of the source or spectrum.")
+    ] = None,
     output: Annotated[
         list[Path] | None,
         typer.Option(
             "--output", "-o", help="A .png, .pdf or .svg file. Repeatable.", show_default="NAME-ID.png"
         ),
     ] = None,
-    catalog: Annotated[str | None, typer.Option(help="Needed only where several have been fitted.")] = None,
+    catalog: Annotated[str | None, typer.Option(help="The catalogue, if you have fitted several.")] = None,
     family: Annotated[
-        str | None, typer.Option(help="The model family.", show_default="the preferred")
+        str | None,
+        typer.Option(help="For --model marshall, the family to draw.", show_default="the preferred"),
     ] = None,
     method: Annotated[
         str | None,
-        typer.Option(help="The method of decomposition.", show_default="paper, if the only one run"),
+        typer.Option(help="For spectra, draw the robust or the paper method.", show_default="robust, if run"),
     ] = None,
     settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="NAME=NUMBER", help="A constant of a figure's line.")
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=NUMBER", help="Give a constant that the figure's caption names."),
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
 ) -> None:
-    """Draw a figure, fit for a paper."""
+    """Draw a figure for a paper."""
     from agndb.figures.style import save
 
     parameters = dict(map(_parameter, settings or ()))
@@ -73,7 +77,8 @@ def _parameter(setting: str) -> tuple[str, float]:
 def report(
     context: typer.Context,
     folder: Annotated[
-        Path, typer.Argument(help="An earlier report there is replaced. Files of your own are kept.")
+        Path,
+        typer.Argument(help="Where to write it. An earlier report is replaced, and your own files are kept."),
     ] = Path(DEFAULT_REPORT),
     workers: Annotated[
         int | None, typer.Option(min=1, help="Worker processes. Each takes about 0.5 GB.", show_default="2")
@@ -85,7 +90,7 @@ def report(
 
 @app.command()
 def status(context: typer.Context) -> None:
-    """Say what is ingested, fitted, failed and stale, and what to run next."""
+    """Count what is ingested, fitted, failed or out of date, and say what to run next."""
     rows = database(context).status()
     print_frame(rows.drop("next_command"))
     commands = rows["next_command"].drop_nulls().unique(maintain_order=True).to_list()

@@ -21,7 +21,7 @@ def match(
     right: Annotated[str, typer.Argument(help="The catalogue that is searched.")],
     radius: Annotated[float, typer.Option(metavar="ARCSEC", help="The largest separation.")],
 ) -> None:
-    """Cross-match two catalogues. The nearest are in 'matches', and every pair in 'neighbours'."""
+    """Match two catalogues by position. 'matches' has the nearest pairs, and 'neighbours' all."""
     found = database(context).match(left, right, radius)
     print(
         f"{found.n_matched:,} of {found.n_left:,} positions in {left} match {right} within {radius:g} arcsec"
@@ -145,11 +145,15 @@ def sample(
     ] = True,
     min_p_any: Annotated[
         float | None,
-        typer.Option(help="The least probability that a source has a counterpart.", show_default="0.8"),
+        typer.Option(
+            help="Drop a source whose probability of having a counterpart is lower.", show_default="0.8"
+        ),
     ] = None,
     min_p_i: Annotated[
         float | None,
-        typer.Option(help="The least probability that its best candidate is that one.", show_default="0.5"),
+        typer.Option(
+            help="Drop a source whose best candidate is less likely to be the one.", show_default="0.5"
+        ),
     ] = None,
     bands: Annotated[
         list[str] | None,
@@ -167,17 +171,20 @@ def sample(
     photometry: Annotated[
         list[str] | None,
         _catalog(
-            "Take photometry from this one. Repeat it, the best first.",
+            "Take photometry from this catalogue. Repeat it, the best first.",
             "the counterparts, HSC, VIDEO, SWIRE, SERVS",
         ),
     ] = None,
     redshifts: Annotated[
         list[str] | None,
         _catalog(
-            "Take redshifts from this one. Repeat it, the best first.", "the parent, the counterparts, DR16Q"
+            "Take redshifts from this catalogue. Repeat it, the best first.",
+            "the parent, the counterparts, DR16Q",
         ),
     ] = None,
-    neighbours: Annotated[str | None, _catalog("Look for blended neighbours in this one.", "HSC")] = None,
+    neighbours: Annotated[
+        str | None, _catalog("Look for blended neighbours in this catalogue.", "HSC")
+    ] = None,
     quasars: Annotated[str | None, _catalog("The list of quasars with SDSS spectra.", "DR16Q")] = None,
 ) -> None:
     """Select the sample that 'agndb fit sed' fits. 'sample_drops' says why each other source is out."""

@@ -34,10 +34,10 @@ def sql(
         str, typer.Argument(help="A query in DuckDB's SQL. 'agndb tables' lists what there is.")
     ],
     output_format: Annotated[
-        Format, typer.Option("--format", case_sensitive=False, help="A table for people, or CSV or JSON.")
+        Format, typer.Option("--format", case_sensitive=False, help="Print an aligned table, CSV or JSON.")
     ] = Format.TABLE,
 ) -> None:
-    """Query the warehouse."""
+    """Run a query in SQL, and print its result."""
     width = terminal_width()
     # A file takes the rows, so that neither does memory grow nor a slow pager hold up a running fit.
     with tempfile.SpooledTemporaryFile(BYTES_IN_MEMORY, "w+", encoding="utf-8", newline="") as text:

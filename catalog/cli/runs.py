@@ -36,7 +36,10 @@ def list_runs(context: typer.Context) -> None:
 def compare(
     context: typer.Context,
     first: Annotated[str, typer.Argument(help="A run's number, the name of a set of results, or 'shown'.")],
-    second: Annotated[str, typer.Argument(help="Another. Differences are this one minus the first.")],
+    second: Annotated[
+        str,
+        typer.Argument(help="The run or set to compare it with. Differences are this one minus the first."),
+    ],
 ) -> None:
     """Show how two fits differ in their settings and results."""
     settings, results = database(context).compare_runs(first, second)
@@ -49,10 +52,8 @@ def compare(
 def prune(
     context: typer.Context,
     runs: Annotated[list[int] | None, typer.Argument(help="The runs' numbers.")] = None,
-    every: Annotated[
-        bool, typer.Option("--all", help="Every run, except those with other settings that are unfinished.")
-    ] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
+    every: Annotated[bool, typer.Option("--all", help="Prune every run, except unfinished ones.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be deleted.")] = False,
 ) -> None:
     """Delete trials and replaced results. Results that are shown or named stay."""
     if bool(runs) == every:

@@ -96,21 +96,23 @@ def fit_population(
     quantity: Annotated[
         str,
         typer.Argument(
-            help="A parameter, or log_l_bol, alpha_ox, log_l_x or z. "
+            help="A quantity of the SED fits, such as log_mass, log_sfr, log_l_bol, alpha_ox, log_l_x or z. "
             "From spectra: log_mass_bh, log_mass_host or log_sigma."
         ),
     ] = "log_mass",
-    against: Annotated[str | None, typer.Option(help="Another of them, for a linear relation.")] = None,
+    against: Annotated[
+        str | None, typer.Option(help="Fit a straight line against this second quantity.")
+    ] = None,
     catalog: Annotated[str | None, typer.Option(help="The catalogue.", show_default="each")] = None,
     members: Annotated[
         str | None,
         typer.Option(
             metavar="QUERY",
-            help="A relation or query with catalog, source_id and population. "
+            help="Group the sources by this table or query, with catalog, source_id and population. "
             "For spectra: spectrum_id and population.",
         ),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Fixes the random numbers.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="Seed the random numbers.")] = 0,
 ) -> None:
     """Infer a population's mean, intrinsic scatter and slope from its sources' posterior draws."""
     fits = database(context).fit_population(**options(context))

@@ -37,8 +37,12 @@ def ingest_spectra(
     z: Annotated[
         float | None, typer.Option("--z", "--redshift", help="The redshift, for files that state none.")
     ] = None,
-    ra: Annotated[float | None, typer.Option(metavar="DEG", help="The right ascension, likewise.")] = None,
-    dec: Annotated[float | None, typer.Option(metavar="DEG", help="The declination, likewise.")] = None,
+    ra: Annotated[
+        float | None, typer.Option(metavar="DEG", help="The right ascension, if a file lacks it.")
+    ] = None,
+    dec: Annotated[
+        float | None, typer.Option(metavar="DEG", help="The declination, if a file lacks it.")
+    ] = None,
     mw_ebv: Annotated[
         float | None, typer.Option(metavar="MAG", help="The Galactic E(B-V) of every spectrum.")
     ] = None,
@@ -47,13 +51,17 @@ def ingest_spectra(
         typer.Option("--dereddened", help="Every spectrum is already corrected for Galactic extinction."),
     ] = False,
     wavelength_unit: Annotated[
-        str | None, typer.Option(metavar="UNIT", help="Such as nm or um.", show_default="Angstrom")
+        str | None,
+        typer.Option(
+            metavar="UNIT", help="The unit of wavelength, such as nm or um.", show_default="Angstrom"
+        ),
     ] = None,
     flux_unit: Annotated[
         str | None,
         typer.Option(
             metavar="UNIT",
-            help="Such as '1e-17 erg/s/cm2/AA' or uJy. Give 'relative' if only the shape is calibrated.",
+            help="The unit of flux, such as '1e-17 erg/s/cm2/AA' or uJy. "
+            "Give 'relative' if only the shape is calibrated.",
         ),
     ] = None,
     column: Annotated[
@@ -118,7 +126,7 @@ def fit_spectra(
     context: typer.Context,
     method: Annotated[
         Literal["robust", "paper", "all"],
-        typer.Option(help="robust is Bayesian; paper is that of Vanden Berk et al. 2006."),
+        typer.Option(help="Use the robust method, that of Vanden Berk et al. 2006, or both."),
     ] = "all",
     spectra: Annotated[
         list[str] | None, typer.Option("--spectrum", metavar="ID", help="Fit only this spectrum. Repeatable.")
@@ -137,7 +145,7 @@ def fit_spectra(
     time_limit: TimeLimit = None,
     templates: Templates = "paper",
 ) -> None:
-    """Decompose spectra into AGN and host with eigenspectra. Current results are kept."""
+    """Split each spectrum into an AGN and its host. Results that are still current are kept."""
     print_frame(database(context).fit_spectra(**options(context)))
 
 
@@ -156,8 +164,8 @@ def fit_priors(
 @app.command()
 def experiments(
     context: typer.Context,
-    realisations: Annotated[int, typer.Option(help="Noisy spectra for each case.")] = 1000,
-    seed: Annotated[int, typer.Option(help="Fixes the noise.")] = 0,
+    realisations: Annotated[int, typer.Option(help="Simulate this many noisy spectra for each case.")] = 1000,
+    seed: Annotated[int, typer.Option(help="Seed the random numbers.")] = 0,
     workers: Workers = None,
     templates: Templates = "paper",
 ) -> None:

@@ -10,7 +10,7 @@ from agndb.cli.catalogs import print_summary
 from agndb.progress import say
 
 File = Annotated[
-    Path | None, typer.Option("--file", metavar="FILE", help="A download of yours, in place of the archive.")
+    Path | None, typer.Option("--file", metavar="FILE", help="Read this file, and do not ask the archive.")
 ]
 Name = Annotated[str, typer.Option("--name", metavar="NAME", help="The catalogue to create or replace.")]
 Region = Annotated[
@@ -27,7 +27,10 @@ def xmm_servs(
     context: typer.Context,
     file: File = None,
     name: Annotated[
-        str | None, typer.Option(help="The catalogue.", show_default="xmm_servs, or xmm_servs_b for Table B")
+        str | None,
+        typer.Option(
+            help="The name to give the catalogue.", show_default="xmm_servs, or xmm_servs_b for Table B"
+        ),
     ] = None,
     table_b: Annotated[bool, typer.Option("--table-b", help="Ask for Table B, not the main table.")] = False,
     min_p_any: Annotated[
@@ -58,7 +61,7 @@ def video(
     region: Region = None,
     system: Annotated[
         str | None,
-        typer.Option(metavar="AB|Vega", help="The file's magnitudes.", show_default="ESO AB, VSA Vega"),
+        typer.Option(metavar="AB|Vega", help="The file's magnitude system.", show_default="ESO AB, VSA Vega"),
     ] = None,
 ) -> None:
     """VISTA VIDEO ZYJHKs photometry, from ESO; a file may also be the VSA's."""

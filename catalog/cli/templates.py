@@ -13,7 +13,8 @@ app.add_typer(templates_app, name="templates")
 
 SetFolder = Annotated[Path, typer.Argument(help="The new set. Give it to a fit as --templates.")]
 BaseSet = Annotated[
-    str, typer.Option("--templates", metavar="SET", help="The set that supplies the parts the folder lacks.")
+    str,
+    typer.Option("--templates", metavar="SET", help="Copy the parts that the folder lacks from this set."),
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace this part if the folder has it.")]
 
@@ -80,7 +81,7 @@ def build_stars(
 def build_eigenspectra(
     context: typer.Context,
     folder: SetFolder,
-    kind: Annotated[str, typer.Argument(help="galaxy or quasar.")],
+    kind: Annotated[str, typer.Argument(help="Train galaxy or quasar eigenspectra.")],
     where: Annotated[
         str, typer.Option(metavar="SQL", help="A condition on 'spectra' that chooses pure examples.")
     ],

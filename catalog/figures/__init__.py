@@ -41,9 +41,11 @@ PLOTS = {
     "sed": Plot(
         "sed.sed", "source", "The best fit's components, the posterior's 68% band, and the residuals."
     ),
-    "corner": Plot("posterior.corner_plot", "source", "The posterior's one- and two-dimensional marginals."),
+    "corner": Plot("posterior.corner_plot", "source", "The posterior of each quantity, and of each pair."),
     "sed-spectrum": Plot(
-        "sed.sed_spectrum", "source", "The source's spectrum over its best fit, scaled in i."
+        "sed.sed_spectrum",
+        "source",
+        "The source's spectrum over its best fit, scaled to the same i-band flux.",
     ),
     "priors": Plot("priors.priors", "model", "The default SED model's priors, at two redshifts."),
     "line-templates": Plot(
@@ -58,7 +60,9 @@ PLOTS = {
     "alpha-ox": Plot(
         "population.alpha_ox", "catalog", "α_ox against line type, where free lines are preferred."
     ),
-    "population-fits": Plot("hierarchy.population_fits", "catalog", "The latest hierarchical models."),
+    "population-fits": Plot(
+        "hierarchy.population_fits", "catalog", "The latest results of 'agndb fit population'."
+    ),
     "baldwin": Plot("population.baldwin", "catalog", "Mean luminosity and mass by line type."),
     "counterpart-priors": Plot(
         "counterparts.priors", "counterparts", "The magnitudes of counterparts and of unrelated objects."

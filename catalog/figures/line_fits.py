@@ -69,7 +69,9 @@ def _measured_input(connection: Connection, request: Request) -> tuple[str, floa
             if status == "ok":
                 return method, z, spectral_class, flags
             remedy = f" Run {_REMEDIES[status]}." if status in _REMEDIES else ""
-            raise NothingToPlot(f"{request.object_id} has no line fits, for its status is {status}.{remedy}")
+            raise NothingToPlot(
+                f"{request.object_id} has no line fits, because its status is {status}.{remedy}"
+            )
     raise AgndbError(f"There is no method {request.method!r}.")
 
 

@@ -124,7 +124,7 @@ def _scatter_of(axes: Axes, connection: Connection, fits: FitSet, x: str, y: str
     known += ["not used_xrays"] if "log_l_x" in (x, y) else []
     sources = fits.read(connection, "population_sources", where=" and ".join(known))
     if sources.is_empty():
-        raise NothingToPlot(f"No reliable composite fit in {fits.catalog} has {needs}.")
+        raise NothingToPlot(f"No reliable fit of an AGN with a host in {fits.catalog} has {needs}.")
     draws_each = max(MAX_DRAWS // fits.n_sources, 1)
     draws = fits.read(connection, "population_draws", f"source_id, {x}, {y}", f"draw < {draws_each}")
     scatter(axes, sources, draws.join(sources, on="source_id", how="semi"), x, y)

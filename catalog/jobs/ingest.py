@@ -187,7 +187,10 @@ def _summary(name: str, catalog: Catalog, counts: Counter[Any], stale: list[str]
         is_corrected = any(reader.extinction_per_ebv is not None for reader in catalog.readers)
         is_uncorrected = is_corrected and not {"mw_ebv", "sfd_ebv"} & set(catalog.recognised.quantities)
         uncorrected = ", and is not corrected for Galactic extinction" * is_uncorrected
-        notes.append(f"{n_unplaced:,} without a position: such a source matches nothing{uncorrected}.")
+        notes.append(
+            f"A position is missing in {n_unplaced:,} of the rows. "
+            f"Such a source cannot be matched to other catalogues{uncorrected}."
+        )
     if n_bare := bands["no_error"].sum():
         notes.append(f"{n_bare:,} values have no positive error (no_error), and will not be fitted.")
     if catalog.extras:

@@ -78,7 +78,7 @@ def _fit_all(
     groups: list[Group], members_of: Callable[[Group], Members], seed: int, *, progress: bool
 ) -> tuple[Sequence[dict[str, Any]], Sequence[pl.DataFrame]]:
     if len(groups) > MAX_POPULATIONS:
-        raise AgndbError(f"The members make {len(groups):,} populations; the limit is {MAX_POPULATIONS}.")
+        raise AgndbError(f"--members gives {len(groups):,} populations; the limit is {MAX_POPULATIONS}.")
 
     def fit(group: Group) -> tuple[dict[str, Any], pl.DataFrame]:
         summary, drawn = _fit(group["population"], *members_of(group), seed)
@@ -186,7 +186,7 @@ def _read_groups(connection: Connection, names: list[str], members: str | None, 
         connection.register("members", listed.pl())
     except (duckdb.Error, AttributeError) as error:
         raise AgndbError(
-            f"The members must be a relation or query with catalog, source_id and population. {error}"
+            f"--members must be a table or query with catalog, source_id and population. {error}"
         ) from error
     connection.register("usable", pl.scan_parquet(spool, glob=False).select("job_id").unique().collect())
     groups = connection.sql(sql.step("population/groups")).pl()

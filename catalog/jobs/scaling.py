@@ -59,5 +59,5 @@ def _listed(connection: Connection, members: str) -> pl.DataFrame:
         return listed.select(wanted).pl().drop_nulls().unique()
     except (duckdb.Error, AttributeError) as error:
         raise AgndbError(
-            f"The members must be a relation or query with spectrum_id and population. {error}"
+            f"--members must be a table or query with spectrum_id and population. {error}"
         ) from error

@@ -47,7 +47,9 @@ class _Writing(Work[Part, Picture | None]):
         return [task]
 
     def abandon(self, task: Part, status: str) -> None:
-        raise AgndbError(f"Part of the report ends in {status}. For want of memory? Give fewer --workers.")
+        raise AgndbError(
+            f"Part of the report failed ({status}). Memory may be short, so give fewer --workers."
+        )
 
 
 def write_report(

@@ -117,7 +117,7 @@ def read_fit(
     result = _result_of(connection, source_id, catalog)
     if result["family"] is None:
         remedy = " Run 'agndb fit sed'." if result["status"] in ("stale", "not_fitted") else ""
-        raise AgndbError(f"{source_id} has no fit, for its status is {result['status']}.{remedy}")
+        raise AgndbError(f"{source_id} has no fit, because its status is {result['status']}.{remedy}")
     if result["model"] != MARSHALL and family not in (None, result["family"]):
         raise AgndbError(
             f"{source_id} has one fit, of the family {result['family']}. Only --model marshall fits four."
@@ -132,7 +132,7 @@ def read_fit(
         ],
     ).pl()
     if rows["chi2"].item() is None:
-        raise AgndbError(f"{source_id} has no {family} fit, for its status is {rows['status'].item()}.")
+        raise AgndbError(f"{source_id} has no {family} fit, because its status is {rows['status'].item()}.")
     return read_fits(connection, rows, run_models(connection), n_draws)[0]
 
 

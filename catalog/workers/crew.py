@@ -40,7 +40,7 @@ class Crew(Generic[Task, Output]):
             raise AgndbError(
                 f"One object after another takes over {self._seconds:g} s. Give a longer --time-limit."
                 if status == TIMED_OUT
-                else "One worker after another dies, perhaps for want of memory. Run fewer on a machine."
+                else "One worker after another dies. Memory may be short, so run fewer on a machine."
             )
         return [self._work.abandon(task, status)]
 
@@ -76,4 +76,4 @@ class Crew(Generic[Task, Output]):
             except WorkerLostError:
                 continue
             return process
-        raise AgndbError("Workers die as they start, perhaps for want of memory. Run fewer on a machine.")
+        raise AgndbError("Workers die as they start. Memory may be short, so run fewer on a machine.")

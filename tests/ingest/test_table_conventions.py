@@ -335,7 +335,7 @@ def test_photometry_that_gives_no_band_is_pointed_out(db):
 def test_positions_are_optional_but_not_overlooked(db):
     summary = ingest_text(db, "id,distance_mpc,pos_err [mas]\na,16.5,300\n")
     assert db.sql("select ra, z, distance_mpc, pos_err from sources").row(0) == (None, None, 16.5, 0.3)
-    assert "1 without a position" in " ".join(summary.notes)
+    assert "position is missing in 1 of" in " ".join(summary.notes)
     for names in ("CTP_RA,CTP_DEC", "RA1950,DE1950", "objra,objdec"):
         with pytest.raises(AgndbError, match=f"no column for ra or dec.*{names[:5]}"):
             ingest_text(db, f"id,{names}\na,1,2\n")

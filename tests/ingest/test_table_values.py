@@ -179,7 +179,7 @@ def test_sexagesimal_positions_agree_with_astropy(db, ra, dec):
 def test_right_ascensions_wrap_and_a_missing_position_is_reported(db):
     summary = ingest_text(db, "id,ra,dec\na,360,1\nb,-10,1\nc,,\nd,-99,-99\n")
     assert column(db, "ra", "sources") == [0, 350, None, None]
-    assert "2 without a position" in " ".join(summary.notes)
+    assert "position is missing in 2 of" in " ".join(summary.notes)
     with pytest.raises(AgndbError, match="'91' in column 'dec' is no declination"):
         ingest_text(db, "id,ra,dec\na,1,91\n")
 

@@ -117,8 +117,10 @@ class SedJob(Job):
         if not self._left_out:
             return None
         low_um, high_um = (each / 1e4 for each in self.settings.rest_range_aa)
-        bands = ", ".join(f"{band} of {count:,}" for band, count in self._left_out)
-        return f"The model spans rest {low_um:g} to {high_um:g} µm, so these bands of so many sources were left out: {bands}."
+        bands = ", ".join(f"{band} ({count:,} source{'s' * (count > 1)})" for band, count in self._left_out)
+        return (
+            f"The model spans rest {low_um:g} to {high_um:g} µm, so it left out bands beyond that: {bands}."
+        )
 
 
 def sources_per_task(n_sources: int, settings: Settings) -> int:

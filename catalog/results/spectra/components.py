@@ -60,7 +60,7 @@ def components_of(connection: Connection, spectrum_id: str, method: str | None) 
         return found
     status = fit["status"]
     remedy = " Run 'agndb fit spectra'." if status in ("not_fitted", "stale") else ""
-    raise AgndbError(f"{spectrum_id} has no components, for its status is {status}.{remedy}")
+    raise AgndbError(f"{spectrum_id} has no components, because its status is {status}.{remedy}")
 
 
 def read_fits(connection: Connection, spectrum_ids: list[str]) -> list[Fit]:
