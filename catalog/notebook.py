@@ -83,7 +83,7 @@ def fit_source(
         settings,
     )
     if not (fit := fitter.fit(source)).draws:
-        raise AgndbError(f"The source cannot be fitted, because its status is {fit.status}.")
+        raise AgndbError(f"The source cannot be fitted. Its status is {fit.status}.")
     return SingleFit(fit, fitter.posterior(source, fit.summary["z_best"]))
 
 

@@ -29,9 +29,7 @@ def export(
     n_rows = database(context).export(relation, output, caption=caption, overwrite=overwrite)
     say(f"Wrote {n_rows:,} row{'s' * (n_rows != 1)} to {output}.")
     if output.suffix.lower() == ".tex" and n_rows > _ROWS_PER_PAGE:
-        say(
-            f"A page holds about {_ROWS_PER_PAGE} rows. Print the first few, and send the journal all as .mrt."
-        )
+        say(f"A page holds about {_ROWS_PER_PAGE} rows. Print a few, and send the journal all as .mrt.")
 
 
 @app.command()
