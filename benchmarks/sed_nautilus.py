@@ -1,11 +1,11 @@
 """The default model's posteriors against those of an outside sampler, nautilus, on the same likelihood.
 
     pip install nautilus-sampler
-    python benchmarks/sed_nautilus.py WAREHOUSE RESULTS.jsonl [--sources 60] [--live 1500]
+    python benchmarks/sed_nautilus.py WAREHOUSE RESULTS.jsonl [--sources 60] [--live 1000]
 
 The warehouse must hold default fits. Sources are taken in turn from its catalogues, and a quarter are those
-whose probability of an AGN is nearest a half, which have several modes. nautilus samples the plain prior, so
-this also tests agndb's change of variables. It takes minutes a source; RESULTS lets a stopped run go on.
+whose probability of an AGN is nearest a half, which have several modes. nautilus gets agndb's own variables,
+rotated so that the data constrain only a few. It takes a minute a source; RESULTS lets a stopped run go on.
 """
 
 import argparse
@@ -19,15 +19,16 @@ from scipy.special import ndtri
 from sed_inputs import fitter_and_source
 
 import agndb
-from agndb.fitting.sampling.particles import evaluate
+from agndb.fitting.sampling import smc
+from agndb.fitting.sampling.particles import Particles, evaluate
 from agndb.fitting.sampling.tracing import record
 from agndb.fitting.sampling.weights import resample
 from agndb.fitting.sed.panchromatic.model import ACTIVE_LOG_ACCRETION
 from agndb.fitting.sed.panchromatic.quantities import quantities
-from agndb.fitting.sed.priors import from_normals
 
 NAMES = ("log_mass", "log_sfr", "log_l6um")
 POINTS, DEX, PROBABILITY = 7, 0.03, 0.07
+SCALE_WIDTHS = (12.0, 9.0)
 CHOSEN = """
     with ranked as (
         select
@@ -64,12 +65,25 @@ def enclosing_ellipsoid(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.
 def reference(db: agndb.Database, catalog: str, source_id: str, n_live: int) -> dict[str, object]:
     fitter, source = fitter_and_source(db, catalog, source_id)
     posterior, started = fitter.posterior(source), time.process_time()
-    parameters, z = posterior.parameters.values(), posterior.z
-    tape = record(lambda u: posterior.log_likelihood(from_normals(parameters, u, z)), len(parameters))
+    n_latents, z = len(posterior.parameters), posterior.z
+    tape = record(posterior.for_sampler, n_latents)
+    # A rotation leaves a standard normal as it was, so it cannot bias the result.
+    gradients = (
+        Particles(tape, smc.sample(tape, 0, np.random.default_rng(0)).points).gradients[2:].astype(float)
+    )
+    rotation = np.linalg.eigh(gradients @ gradients.T)[1]
+
+    def latents_of(cube: np.ndarray) -> np.ndarray:
+        """The two that set the brightness and the AGN's contrast get flat priors."""
+        return np.c_[(cube[:, :2] - 0.5) * SCALE_WIDTHS, ndtri(cube[:, 2:].clip(1e-9, 1 - 1e-9)) @ rotation.T]
+
+    def log_weight(latents: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(evaluate(tape, latents.T)[0] - np.sum(latents[:, :2] ** 2, axis=1) / 2, nan=-1e9)
+
     sampler = nautilus.Sampler(
-        lambda cube: ndtri(cube.clip(1e-9, 1 - 1e-9)),
-        lambda latents: np.nan_to_num(evaluate(tape, latents.T)[0], nan=-1e9),
-        n_dim=len(parameters),
+        latents_of,
+        log_weight,
+        n_dim=n_latents,
         n_live=n_live,
         n_networks=1,
         n_batch=1024,
@@ -80,10 +94,10 @@ def reference(db: agndb.Database, catalog: str, source_id: str, n_live: int) -> 
         vectorized=True,
         seed=0,
     )
-    sampler.run(n_eff=1500, f_live=0.05, discard_exploration=True, n_like_max=3e6)
+    sampler.run(n_eff=1000, f_live=0.1, n_like_max=1e6)
     latents, log_weights, _ = sampler.posterior()
     kept = latents[resample(np.exp(log_weights), 5000, np.random.default_rng(0))]
-    point = posterior.completed(from_normals(parameters, kept.T, z))
+    point = posterior.point_at(kept.T)
     values = quantities(posterior.model, point, z, posterior.cosmology)
     return {
         "catalog": catalog,
@@ -115,7 +129,7 @@ def main() -> None:
     parser.add_argument("warehouse")
     parser.add_argument("results", type=Path)
     parser.add_argument("--sources", type=int, default=60)
-    parser.add_argument("--live", type=int, default=1500)
+    parser.add_argument("--live", type=int, default=1000)
     parser.add_argument("--part", type=int, nargs=2, default=(0, 1), help="Do every Nth source: FIRST N.")
     options = parser.parse_args()
     nautilus.bounds.basic.minimum_volume_enclosing_ellipsoid = enclosing_ellipsoid
