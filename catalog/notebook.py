@@ -103,7 +103,8 @@ class SingleFit:
 
     def __repr__(self) -> str:
         mass, probability = self.best["log_mass"], self.summary["agn_probability"]
-        return f"<Fit with log_mass {mass:.2f}, agn_probability {probability:.2f} and flags {self.summary['flags']}>"
+        flags = self.summary["flags"]
+        return f"<Fit with log_mass {mass:.2f}, agn_probability {probability:.2f} and flags {flags}>"
 
     @property
     def summary(self) -> dict[str, Any]:
