@@ -63,8 +63,10 @@ def _read(connection: Connection, request: Request, x: str) -> pl.DataFrame:
 
 def _points(axes: Axes, hosts: pl.DataFrame, x: str, label: str, colour: str, marker: str) -> None:
     if 0 < len(hosts) <= _MOST_ERROR_BARS:
-        values = hosts.select(x, "log_mass_bh", "log_mass_bh_err", f"{x}_err").to_numpy().T
-        axes.errorbar(*values, fmt="none", ecolor=colour, elinewidth=0.4, alpha=0.4)
+        x_values, y_values, y_err, x_err = (
+            hosts.select(x, "log_mass_bh", "log_mass_bh_err", f"{x}_err").to_numpy().T
+        )
+        axes.errorbar(x_values, y_values, y_err, x_err, fmt="none", ecolor=colour, elinewidth=0.4, alpha=0.4)
     dots(axes, hosts, x, "log_mass_bh", label=label, marker=marker, color=colour)
 
 

@@ -4,7 +4,7 @@ A host is a model galaxy plus a correction, and the real galaxies teach that cor
 the AGN's whole prior.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -168,7 +168,7 @@ def _learn(
 
 def _best_fit(designs: list[Floats], flux: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
     """The most probable design's model, amplitudes and their covariance. Only the last amplitude is free."""
-    fits = []
+    fits: list[tuple[float, Any]] = []
     for design in designs:
         normal = (design * weights) @ design.T + np.diag(np.append(np.ones(len(design) - 1), 0))
         covariance, projections = np.linalg.inv(normal), design @ (weights * flux)
