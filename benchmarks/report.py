@@ -47,11 +47,14 @@ def fit(path: Path, table: Path, spectra: Path, unit: str | None) -> dict[str, f
         first = f"select source_id from sources order by source_id limit {N_FITTED}"
         for name in "photometry", "sources":
             connection.execute(f"delete from {name} where source_id not in ({first})")
-    db.ingest_spectra(spectra)
     db.fit_sed("whole", workers=1)
-    started = cpu_seconds()
-    db.fit_spectra(workers=1)
-    db.measure(workers=1)
+    # A first pass in a warehouse of its own leaves the kernels compiled and the templates read.
+    for each in agndb.open(path.with_name("warm.duckdb")), db:
+        each.ingest_spectra(spectra)
+        started = cpu_seconds()
+        each.fit_spectra(workers=1)
+        each.measure(workers=1)
+    path.with_name("warm.duckdb").unlink()
     return {
         "spectrum": (cpu_seconds() - started) / db.sql("select count(*) from spectra").item(),
         "source": db.sql("select sum(cpu_seconds) from sed_fits").item() / N_FITTED,
@@ -68,7 +71,7 @@ def multiply(path: Path, n_sources: int, n_spectra: int) -> None:
             "select table_name, list(column_name) from duckdb_columns() semi join duckdb_tables() "
             "using (table_oid) group by all"
         ).fetchall()
-    keys = KEYS | PIXEL_KEYS
+    keys = {name: change for name, change in (KEYS | PIXEL_KEYS).items() if name != "measure_key"}
     for table, columns in tables:
         if changes := [f"{keys[name]} as {name}" for name in columns if name in keys]:
             is_of_sources = bool({"source_id", "job_id"} & set(columns))
@@ -78,6 +81,22 @@ def multiply(path: Path, n_sources: int, n_spectra: int) -> None:
                 for n in range(1, times):
                     replaced = ", ".join(changes).format(n=n, n_pixels=n_pixels)
                     connection.execute(f"insert into {table} select * replace ({replaced}) from original")
+    copy_measurements(path, [table for table, columns in tables if "measure_key" in columns])
+
+
+def copy_measurements(path: Path, tables: list[str]) -> None:
+    """Their keys are hashes that a view works out."""
+    with Warehouse(path).writing() as connection:
+        connection.execute(
+            "create temporary table copies as select original.measure_key, copied.measure_key as new_key "
+            "from measurement_inputs as original join measurement_inputs as copied using (data_checksum, method) "
+            "where original.status = 'ok' and copied.status = 'not_measured'"
+        )
+        for table in tables:
+            connection.execute(
+                f"insert into {table} select {table}.* replace (new_key as measure_key) "
+                f"from {table} join copies using (measure_key) order by new_key"
+            )
 
 
 def write(path: Path, site: Path) -> tuple[float, float]:
