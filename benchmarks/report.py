@@ -88,8 +88,10 @@ def copy_measurements(path: Path, tables: list[str]) -> None:
     """Their keys are hashes that a view works out."""
     with Warehouse(path).writing() as connection:
         connection.execute(
-            "create temporary table copies as select original.measure_key, copied.measure_key as new_key "
-            "from measurement_inputs as original join measurement_inputs as copied using (data_checksum, method) "
+            "create temporary table copies as "
+            "select distinct original.measure_key, copied.measure_key as new_key "
+            "from measurement_inputs as original "
+            "join measurement_inputs as copied using (data_checksum, method) "
             "where original.status = 'ok' and copied.status = 'not_measured'"
         )
         for table in tables:
