@@ -1,12 +1,13 @@
 """What the light is measured in: bands, pixels of a spectrum, or single wavelengths."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from agndb.fitting.arrays import Floats, pixel_means
+from agndb.fitting.arrays import Floats, Ints, pixel_means
 from agndb.fitting.filters import Filter
 from agndb.fitting.sampling.tracing import Values
 
@@ -50,15 +51,21 @@ def filter_response(grid_aa: Floats, filters: Sequence[Filter], z: float, transm
     return np.asarray(matrix, dtype=float).reshape(len(filters), size)
 
 
+def window_shares(edges_aa: ArrayLike) -> tuple[Ints, Floats]:
+    """For edges of shape (windows, 2), the few pixels that each rest-frame window meets, and their weights."""
+    low, high = np.log(edges_aa).T[..., None]
+    first, last = np.searchsorted(_LOG_EDGES, [low, high]).clip(1, len(GRID_AA)) - 1
+    reached = first + np.arange((last - first).max() + 1)
+    pixels = np.minimum(reached, last)
+    overlap = (np.minimum(high, _LOG_EDGES[pixels + 1]) - np.maximum(low, _LOG_EDGES[pixels])).clip(0)
+    return pixels, overlap / (high - low) * (reached <= last)
+
+
 def window_response(edges_aa: ArrayLike) -> Floats:
     """Means over rest-frame windows, for edges of shape (windows, 2)."""
-    low, high = np.log(edges_aa).T[..., None]
-    # Each window meets only a few pixels, so only a strip of the matrix is worked out.
-    first, last = np.searchsorted(_LOG_EDGES, [low, high]).clip(1, len(GRID_AA)) - 1
-    pixels = np.minimum(first + np.arange((last - first).max() + 1), last)
-    overlap = (np.minimum(high, _LOG_EDGES[pixels + 1]) - np.maximum(low, _LOG_EDGES[pixels])).clip(0)
-    response = np.zeros((len(low), len(GRID_AA)))
-    np.put_along_axis(response, pixels, overlap / (high - low), axis=1)
+    pixels, shares = window_shares(edges_aa)
+    response = np.zeros((len(pixels), len(GRID_AA)))
+    np.add.at(response, (np.arange(len(pixels))[:, None], pixels), shares)
     return response
 
 
@@ -69,6 +76,9 @@ class Channels:
 
     def __len__(self) -> int:
         return len(self.response)
+
+    def with_rows(self, rows: Floats) -> Self:
+        return replace(self, response=np.vstack([self.response, rows]))
 
     def of(self, templates: Floats) -> Floats:
         """Templates of shape (n, grid) as a matrix of shape (channels, n)."""
@@ -89,3 +99,18 @@ class Channels:
         spread = (means[:, -1:] / np.maximum(means[:, :1] ** 2, 1e-300) - 1).clip(0) / 2
         depth = means[:, :-1] @ depths
         return np.exp(depth / (-1 - spread * depth))
+
+
+@dataclass(frozen=True, eq=False)
+class WindowChannels(Channels):
+    """Hundreds of narrow windows, whose matrix would be nearly all zeros, and then any rows of `response`."""
+
+    pixels: Ints
+    shares: Floats
+
+    def __len__(self) -> int:
+        return len(self.pixels) + len(self.response)
+
+    def of(self, templates: Floats) -> Floats:
+        in_windows = (self.shares[:, None] @ np.ascontiguousarray(templates.T)[self.pixels])[:, 0]
+        return np.vstack([in_windows, super().of(templates)])

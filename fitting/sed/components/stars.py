@@ -101,7 +101,7 @@ class StarsAndGas:
         formed = formed / (surviving.reshape(len(formed), -1).mean(axis=1)[None] @ formed)
         scene.specific_sfr, scene.formed_mass = total(formed[:2]) / history.SFR_WINDOW_YR, total(formed)
 
-        channels, n_young = Channels(np.vstack([scene.channels.response, _BALANCE])), len(metals)
+        channels, n_young = scene.channels.with_rows(_BALANCE), len(metals)
         masses, bands = outer(formed, metals), channels.of(templates)
         young, old = bands[:, :n_young] @ masses[:n_young], bands[:, n_young:] @ masses[n_young:]
         seen = self._attenuated(point, channels, young, old, np.diff(edges_yr).repeat(n_young) @ templates)

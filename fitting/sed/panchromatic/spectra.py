@@ -5,7 +5,7 @@ import numpy as np
 from agndb.fitting.arrays import Floats
 from agndb.fitting.cosmology import Cosmology
 from agndb.fitting.sampling.tracing import Values
-from agndb.fitting.sed.channels import GRID_AA, Channels, window_response
+from agndb.fitting.sed.channels import GRID_AA, WindowChannels, window_shares
 from agndb.fitting.sed.components.base import LOG_LUMINOSITY_UNIT, Point, Scene, log_dilution
 from agndb.fitting.sed.igm import mean_transmission
 from agndb.fitting.sed.panchromatic.model import PanchromaticModel
@@ -33,6 +33,9 @@ def spectra_ujy(
     The point needs `log_mass`, `log_l3000` and `log_distance` beside the components' parameters.
     """
     reach = np.gradient(np.log(rest_aa)) / 2 if len(rest_aa) > 1 else 1e-4
-    response = window_response(np.column_stack([rest_aa * np.exp(-reach), rest_aa * np.exp(reach)]))
-    scene = Scene(Channels(response * mean_transmission(GRID_AA, z)), z, float(cosmology.age_yr(z)))
+    pixels, shares = window_shares(np.column_stack([rest_aa * np.exp(-reach), rest_aa * np.exp(reach)]))
+    channels = WindowChannels(
+        np.empty((0, len(GRID_AA))), pixels, shares * mean_transmission(GRID_AA, z)[pixels]
+    )
+    scene = Scene(channels, z, float(cosmology.age_yr(z)))
     return in_ujy(model, model.light(point, scene), point, z)
