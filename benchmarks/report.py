@@ -118,20 +118,33 @@ def write(path: Path, site: Path) -> tuple[float, float]:
 
 
 def time_opening(site: Path, **ids: str) -> None:
-    """Each view in a new tab with an empty cache, until its last plot is drawn: the median of three."""
+    """Each view in a new tab with an empty cache, until its last plot is drawn: the median of three.
+
+    On a busy machine, the CPU time of the page's main thread is the better guide.
+    """
     offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
         for name, address in VIEWS.items():
             seconds = []
             for _ in range(3):
-                page, started = browser.new_page(offline=True), time.perf_counter()
+                page = browser.new_page(offline=True)
+                tools, started = page.context.new_cdp_session(page), time.perf_counter()
+                tools.send("Performance.enable", {"timeDomain": "threadTicks"})
                 page.goto(f"{site.absolute().as_uri()}/{address.format(**ids)}")
                 if "#" in address:
                     page.wait_for_function("'shown' in document.getElementById('listing').dataset")
-                seconds.append(time.perf_counter() - started)
+                metrics = {
+                    each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]
+                }
+                seconds.append((time.perf_counter() - started, metrics["ThreadTime"], metrics["ProcessTime"]))
                 page.close()
-            print(f"{name} opens in {sorted(seconds)[1]:.2f} s")
+            print(
+                name,
+                "opens in {:.2f} s, with {:.2f} CPU s in its main thread and {:.2f} in all".format(
+                    *sorted(seconds)[1]
+                ),
+            )
 
 
 if __name__ == "__main__":

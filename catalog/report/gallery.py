@@ -34,7 +34,7 @@ class Picture:
     """Of a wide figure with its panels in one column."""
 
 
-def picture_tasks(warehouse: WarehouseView, site: Path) -> list[Callable[[], Picture]]:
+def picture_tasks(warehouse: WarehouseView, site: Path) -> list[Callable[[], list[Picture]]]:
     (site / FOLDER).mkdir()
     wanted = [
         (gallery, name, request)
@@ -42,7 +42,16 @@ def picture_tasks(warehouse: WarehouseView, site: Path) -> list[Callable[[], Pic
         for name, plot in PLOTS.items()
         if plot.subject == subject
     ]
-    return [functools.partial(_draw, warehouse, site, number, *each) for number, each in enumerate(wanted, 1)]
+    # The figures that go through the sources' draws take turns, since each needs much memory.
+    groups: dict[int, list[Callable[[], Picture]]] = {}
+    for number, (gallery, name, request) in enumerate(wanted, 1):
+        task = functools.partial(_draw, warehouse, site, number, gallery, name, request)
+        groups.setdefault(0 if request.catalog else number, []).append(task)
+    return [functools.partial(_draw_each, tasks) for tasks in groups.values()]
+
+
+def _draw_each(tasks: list[Callable[[], Picture]]) -> list[Picture]:
+    return [task() for task in tasks]
 
 
 def _draw(

@@ -31,13 +31,13 @@ INDEX = "index.html"
 TASKS_PER_WORKER = 4  # Starting a worker takes about as long as this many.
 DEFAULT_WORKERS = 2  # Each takes about 0.5 GB.
 
-Part = Callable[[], Picture | None]
+Part = Callable[[], list[Picture] | None]
 
 
-class _Writing(Work[Part, Picture | None]):
+class _Writing(Work[Part, list[Picture] | None]):
     time_limit_seconds = 7200.0  # A figure may go through a million sources' draws.
 
-    def run(self, task: Part) -> Picture | None:
+    def run(self, task: Part) -> list[Picture] | None:
         try:
             return task()
         except OSError as error:
@@ -69,17 +69,17 @@ def write_report(
         for listing in listings:
             write_columns(listing, site / data)
         pictures = picture_tasks(warehouse, site)
-        tasks = itertools.chain[Part](*(object_tasks(each, site / data) for each in listings), pictures)
+        tasks = itertools.chain[Part](pictures, *(object_tasks(each, site / data) for each in listings))
         n_tasks = len(pictures) + sum(len(range(0, len(each.table.rows), ROWS_PER_TASK)) for each in listings)
 
-        drawn = []
+        drawn: list[Picture] = []
         processes = processes_worth(n_tasks, TASKS_PER_WORKER)
         with (
             working(_Writing(), resources, useful_processes=processes) as write,
             progress_bar("Writing the report", n_tasks, visible=progress) as advance,
         ):
-            for picture in write(tasks):
-                drawn += [picture] if picture else []
+            for some in write(tasks):
+                drawn += some or []
                 advance(1)
         galleries: dict[str, list[Picture]] = {}
         for picture in sorted(drawn):

@@ -52,7 +52,7 @@ def filter_response(grid_aa: Floats, filters: Sequence[Filter], z: float, transm
 
 
 def window_shares(edges_aa: ArrayLike) -> tuple[Ints, Floats]:
-    """For edges of shape (windows, 2), the few pixels that each rest-frame window meets, and their weights."""
+    """For edges of shape (windows, 2), the few pixels that each rest-frame window meets, with weights."""
     low, high = np.log(edges_aa).T[..., None]
     first, last = np.searchsorted(_LOG_EDGES, [low, high]).clip(1, len(GRID_AA)) - 1
     reached = first + np.arange((last - first).max() + 1)
