@@ -55,6 +55,8 @@ def test_the_tutorial_gives_what_it_says(follow):
     assert rows["S04"]["log_mass_p50"] is None
     assert re.search(r"S04 & 0.385 & \$<", Path("hosts.tex").read_text("utf-8"))
     assert all(Path(name).stat().st_size for name in ("hosts.mrt", "masses.pdf", "corner.pdf"))
+    limits = agndb.open().plot("mass-luminosity").axes[0].lines[-1]
+    assert rows["S04"]["log_mass_limit"] in limits.get_ydata()
 
 
 def test_the_tutorial_on_spectra_gives_what_it_says(follow):
