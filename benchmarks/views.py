@@ -31,19 +31,20 @@ KEYS = {
 def multiply(original: Path, path: Path, times: int) -> None:
     with Warehouse(path).writing() as connection:
         tables = connection.execute(
-            "select table_name, list(column_name) from duckdb_columns() semi join duckdb_tables() "
-            "using (table_oid) where table_name not in ('warehouse_format', 'stored_pixels') group by all"
+            "select schema_name || '.' || table_name, list(column_name) "
+            "from duckdb_columns() semi join duckdb_tables() using (table_oid) "
+            "where table_name not in ('warehouse_format', 'stored_pixels') group by all"
         ).fetchall()
         connection.execute("attach '{}' as original (read_only)".format(str(original).replace("'", "''")))
         connection.execute(
             "create temporary table preferred as "
             "select job_id, arg_min(family, chi2 + 2 * n_parameters) as family "
-            "from original.sed_job_fits group by job_id"
+            "from original.internal.sed_job_fits group by job_id"
         )
         for table, columns in tables:
             changes = [f"{KEYS[name]} as {name}" for name in columns if name in KEYS]
             rows = f"original.{table}" + " semi join preferred using (job_id, family)" * (
-                table == "sed_job_draws"
+                table.endswith(".sed_job_draws")
             )
             for n in range(times if changes else 1):
                 replaced = f"replace ({', '.join(changes).format(n=n)})" if n else ""
@@ -58,7 +59,7 @@ def time_views(path: Path) -> dict[str, float]:
         ).fetchall()
         print("{:,} sources and {:,} spectra".format(*counts))
         for (view,) in connection.execute(
-            "select view_name from duckdb_views() where not internal"
+            "select view_name from duckdb_views() where not internal and schema_name = 'main'"
         ).fetchall():
             if view not in BULK_VIEWS:
                 started = time.perf_counter()

@@ -50,8 +50,8 @@ def invent(db, count, *, seed=0, catalog="toy", run_id=1, **fixed):
         append(connection, "sed_job_draws", pl.concat(draws))
         settings = json.dumps(dataclasses.asdict(MarshallSettings()))
         connection.execute(
-            "insert into runs (run_id, command, status, settings, template_checksums, agndb_version, started_at) "
-            "values (?, 'invent', 'finished', ?, '{}', '', now())",
+            "insert into runs (run_id, command, status, settings, template_checksums, agndb_version, "
+            "started_at) values (?, 'invent', 'finished', ?, '{}', '', now())",
             [run_id, settings],
         )
         connection.execute(

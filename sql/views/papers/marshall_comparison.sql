@@ -1,13 +1,18 @@
 -- One row per headline number of Marshall et al. 2022 and fitted catalogue.
 create or replace view marshall_comparison as
--- The macros share one reading of the draws, and take only the quoted populations: far faster than their views.
-with stored as materialized (
-    select catalog, source_id, settings_run_id, draw, log_mass, log_l3000, ebv, log_l_dust, emline_type, log_l_x, alpha_ox
-    from population_draws
+-- The macros share one reading of the fits, and take only the quoted populations: far faster than their views.
+with fits as materialized (
+    select catalog, source_id, job_id, family, settings_run_id, z, log_l_x, l_x_is_limit, log_l_2kev, populations
+    from population_sources
+),
+
+-- Each macro reads the draws as a stream, so that they are never all in memory.
+stored as not materialized (
+    select * from described_draws(fits)
 ),
 
 members as materialized (
-    select * from population_members
+    select catalog, source_id, unnest(populations) as population from fits
 ),
 
 everyone as (
