@@ -1,6 +1,6 @@
 """One Bagpipes fit, with a model comparable to agndb's default, for `sed_speed.py`.
 
-It has a continuity history in seven bins, a free metallicity and attenuation slope, dust emission, and an AGN.
+It has a continuity history in seven bins, free metallicity and attenuation slope, dust emission, and an AGN.
 That AGN is a broken power law with Hα and Hβ and no torus, so it has 17 parameters to our 30 or more.
 Run it in an empty folder: bagpipes_fit.py WAREHOUSE SOURCE_ID MOST_CPU_SECONDS.
 The last line is the CPU seconds; a fit that reaches the limit is stopped there.
@@ -22,7 +22,8 @@ ERROR_FLOOR = 0.05
 def main(path: str, source_id: str, most_cpu_seconds: str) -> None:
     rows = agndb.open(path).sql(
         "select band, wavelength_aa, transmission, flux_ujy, flux_err_ujy, z from photometry "
-        "join bands using (catalog, band) join sources using (catalog, source_id) where source_id = ? and flux_err_ujy > 0",
+        "join bands using (catalog, band) join sources using (catalog, source_id) "
+        "where source_id = ? and flux_err_ujy > 0",
         [source_id],
     )
     for band, wavelength_aa, transmission, *_ in rows.rows():

@@ -5,8 +5,8 @@
     python benchmarks/sed_accuracy.py quasars SUMS.csv ... --atlas FOLDER
 
 A file of sums has real hosts in µJy, with `host`, `true_agn`, `true_agn_share_1um` and `true_log_mass`.
-`ranks` draws sources from the prior, with those hosts' bands, errors and redshifts, and ranks each truth among
-its draws (Talts et al. 2018). `hidden` brightens each host's quasar to 90-99% of the light at 1 µm. `quasars`
+`ranks` draws sources from the prior, with those hosts' bands, errors and redshifts, and ranks each truth
+among its draws (Talts et al. 2018). `hidden` brightens each host's quasar to 90-99% of the light at 1 µm. `quasars`
 adds other AGN, from the atlas of Brown et al. 2019, to the hosts alone.
 """
 
@@ -68,7 +68,7 @@ def ranks(db: agndb.Database, tables: list[pl.DataFrame], count: int) -> None:
     for name, column in zip(RANKED, np.transpose(found), strict=True):
         inside = np.mean(np.abs(column - 0.5) < 0.34)
         print(
-            f"{name:10} uniform with p = {stats.kstest(column, 'uniform').pvalue:.2f}; {inside:.0%} within 68%"
+            f"{name:10} uniform at p = {stats.kstest(column, 'uniform').pvalue:.2f}; {inside:.0%} within 68%"
         )
 
 
@@ -90,7 +90,8 @@ def hidden(db: agndb.Database, tables: list[pl.DataFrame]) -> None:
         masses["log_mass_p50"] - masses["true_log_mass"],
     )
     print(
-        f"{len(limits)} of {len(rows)} have a limit. It holds for {(margin > 0).mean():.1%}, by {margin.median():.2f} dex."
+        f"{len(limits)} of {len(rows)} have a limit. "
+        f"It holds for {(margin > 0).mean():.1%}, by {margin.median():.2f} dex."
     )
     print(f"The other {len(masses)} masses are off by a median of {miss.median() or 0:+.2f} dex.")
 
@@ -110,7 +111,8 @@ def quasars(db: agndb.Database, tables: list[pl.DataFrame], atlas: Path) -> None
             - (alone["log_mass_p50"] - alone["true_log_mass"]).median()
         )
         print(
-            f"File {number + 1}: AGN found in {(sums['family'] == 'agn_galaxy').mean():.0%}; {miss.null_count()} limits; "
+            f"File {number + 1}: AGN found in {(sums['family'] == 'agn_galaxy').mean():.0%}; "
+            f"{miss.null_count()} limits; "
             f"mass off by {miss.median():+.2f} dex, a median miss of {miss.abs().median():.2f}, "
             f"and over 0.5 for {(miss.abs() > 0.5).mean():.1%}"
         )

@@ -10,8 +10,8 @@ DOCS = Path(__file__).parents[1] / "docs"
 INTRODUCTION = """\
 # The default model's priors
 
-These are the parameters of [the default SED model](sed-model.md). Each name is also its key under `[priors]` in
-a [settings file](sed-options.md#priors). N(mean, deviation) is a Gaussian. Terms that follow a distribution
+These are the parameters of [the default SED model](sed-model.md). Each name is also its key under
+`[priors]` in a [settings file](sed-options.md#priors). N(mean, deviation) is a Gaussian. Terms that follow a distribution
 move it with redshift or with another parameter. The view `sed_priors` lists the priors of your own fits, and
 `agndb plot priors` draws them.
 
@@ -27,7 +27,8 @@ def model() -> PanchromaticModel:
 
 def page() -> str:
     rows = [
-        f"| {part} | `{each.name}` | {each.meaning}{f' [{each.unit}]' * bool(each.unit)} | {each.prior_in_words} "
+        f"| {part} | `{each.name}` | {each.meaning}{f' [{each.unit}]' * bool(each.unit)} "
+        f"| {each.prior_in_words} "
         f"| {each.limits[0]:g} to {each.limits[1]:g} |"
         for part, each in model().declared()
     ]

@@ -1,4 +1,7 @@
-"""Both SED models and both methods for spectra, from public files to the report; or from a simulated field, if they cannot be had."""
+"""Both SED models and both methods for spectra, from public files to the report.
+
+If the files cannot be had, a simulated field stands in for them.
+"""
 
 from pathlib import Path
 
@@ -39,7 +42,11 @@ def run(folder: Path, *, workers: int | None = None, progress: bool = True) -> P
     print("\nFitting its SEDs with the default model", flush=True)
     print_frame(db.fit_sed("sample", sources=sources, workers=workers))
     print("\nFitting them with the model of Marshall et al. 2022", flush=True)
-    print_frame(db.fit_sed("sample", model="marshall", name="marshall", sources=sources, templates=templates, workers=workers))
+    print_frame(
+        db.fit_sed(
+            "sample", model="marshall", name="marshall", sources=sources, templates=templates, workers=workers
+        )
+    )
     db.export("sed_results", folder / "sed_results.mrt", overwrite=True)
     print("\nDecomposing SDSS spectra (Vanden Berk et al. 2006)", flush=True)
     if is_real:

@@ -102,9 +102,7 @@ def _draw_components(axes: Axes, wavelength: Floats, components: dict[str, Float
 
 
 def _draw_bands(axes: Axes, view: SedView) -> None:
-    axes.plot(
-        view.band_um, view.model, "s", mfc="none", color=TOTAL_COLOUR, ms=6, label="Model in each band"
-    )
+    axes.plot(view.band_um, view.model, "s", mfc="none", color=TOTAL_COLOUR, ms=6, label="Model in each band")
     for chosen, label, colour in (
         (~view.is_limit & ~view.is_left_out, "Observed", INK),
         (~view.is_limit & view.is_left_out, "Outside the model", GREY),

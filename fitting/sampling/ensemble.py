@@ -17,7 +17,7 @@ _EDGE = 1e-9
 def sample(
     tape: Tape, effective_size: int, tempered_steps: int, rng: np.random.Generator
 ) -> tuple[Draws, float, bool]:
-    """The draws, step after step, with each walker as a lineage; their effective size; and whether to trust it.
+    """The draws, step after step, a lineage a walker; their effective size; and whether to trust it.
 
     The walkers move in the unit cube, which the normal's quantiles map to the tape's inputs.
     """

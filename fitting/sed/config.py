@@ -207,7 +207,7 @@ def _component(name: str, table: Any, folder: Path) -> TableSettings:
 
 
 def _known(where: str, table: Any, names: Iterable[str] | None = None) -> dict[str, Any]:
-    """The table's values under their proper names, in whatever case they were typed. By default, lower case."""
+    """The table's values under their proper names, by default in lower case, however they were typed."""
     if not isinstance(table, Mapping):
         raise AgndbError(f"{where} must be a table of names and values.")
     proper = {

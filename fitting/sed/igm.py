@@ -19,7 +19,7 @@ def mean_transmission(rest_aa: Floats, z: float) -> Floats:
     """The same, with a forest that turns opaque towards reionisation, and some Lyman continuum.
 
     Beyond z = 5.5 the optical depth rises as (1 + z)^11 (Fan et al. 2006). Lyman-limit systems number
-    0.28 (1 + z)^1.19 per unit of redshift (Songaila & Cowie 2010); half as much again allows for thinner ones.
+    0.28 (1 + z)^1.19 per unit of redshift (Songaila & Cowie 2010); half as much again is for thinner ones.
     """
     optical_depth, ionising = _forest_depth(rest_aa, z, steepening=8), rest_aa < LYMAN_LIMIT_AA
     nearest_one_plus_z = ((1 + z) * rest_aa[ionising] / LYMAN_LIMIT_AA).clip(1)

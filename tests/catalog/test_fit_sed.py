@@ -10,9 +10,9 @@ from astropy.table import Table
 
 import agndb
 from agndb import AgndbError
-from agndb.results.sed import read_fit
 from agndb.fitting.sed.panchromatic.simulate import observe
 from agndb.fitting.sed.panchromatic.verdict import UNRELIABLE
+from agndb.results.sed import read_fit
 
 from support.panchromatic import KINDS, USUAL, blank, filters, fitter, ingest, planted, table_of
 from support.shared import shared_path
@@ -40,7 +40,9 @@ def results(db):
 
 def test_a_result_has_percentiles_or_a_limit_but_never_both(fitted):
     rows = results(fitted)
-    assert {kind: rows[kind]["family"] for kind in KINDS} == dict.fromkeys(KINDS, "agn_galaxy") | {"passive": "galaxy"}
+    assert {kind: rows[kind]["family"] for kind in KINDS} == dict.fromkeys(KINDS, "agn_galaxy") | {
+        "passive": "galaxy"
+    }
     for kind, row in rows.items():
         assert row["model"] == "panchromatic"
         assert (row["log_mass_p50"] is None) == (row["log_mass_limit"] is not None) == (kind == "hidden_host")
@@ -52,11 +54,15 @@ def test_a_result_has_percentiles_or_a_limit_but_never_both(fitted):
 
 def test_the_draws_keep_everything_and_give_the_percentiles(fitted):
     rows = fitted.sql("""
-        select count(log_l_bol), count(log_mass), avg((log_sfr < log_sfr_p16)::int), avg((log_l_bol < log_l_bol_p95)::int)
+        select count(log_l_bol), count(log_mass), avg((log_sfr < log_sfr_p16)::int),
+            avg((log_l_bol < log_l_bol_p95)::int)
         from sed_samples join sed_fits using (catalog, source_id, family) group by source_id
     """)
     np.testing.assert_allclose(rows.to_numpy().astype(float), [[1000, 1000, 0.16, 0.95]] * 4, atol=0.003)
-    same = "select draws[7] = log_mass from sed_parameters join sed_samples using (source_id) where parameter = 'log_mass' and draw = 6"
+    same = (
+        "select draws[7] = log_mass from sed_parameters join sed_samples using (source_id) "
+        "where parameter = 'log_mass' and draw = 6"
+    )
     assert fitted.sql(same).to_series().to_list() == [True] * 4
 
 
@@ -74,7 +80,12 @@ def test_stored_fluxes_add_up_and_the_figures_curves_pass_through_them(fitted):
 
 
 def test_figures_and_exports_take_the_default_fits(fitted, tmp_path):
-    for kind, subject in (("sed", "hidden_host"), ("corner", "quasar"), ("mass-luminosity", None), ("hot-dust", None)):
+    for kind, subject in (
+        ("sed", "hidden_host"),
+        ("corner", "quasar"),
+        ("mass-luminosity", None),
+        ("hot-dust", None),
+    ):
         assert fitted.plot(kind, subject).axes
     with pytest.raises(AgndbError, match="Only --model marshall fits four"):
         fitted.plot("sed", "quasar", family="agn")
@@ -118,7 +129,9 @@ def test_a_setting_that_the_model_cannot_use_is_refused(fitted, options, message
     assert fitted.path.read_bytes() == before
 
 
-def test_a_prior_that_only_marshalls_model_has_implies_it_and_the_command_names_what_it_left_out(fitted, cli, tmp_path):
+def test_a_prior_that_only_marshalls_model_has_implies_it_and_the_command_names_what_it_left_out(
+    fitted, cli, tmp_path
+):
     (tmp_path / "fit.toml").write_text("[priors]\nlog_tau = [-1, 0]")
     done = cli("fit", "sed", "toy", "--config", "fit.toml", "--templates", "builtin")
     assert "this run uses --model marshall" in done.stderr
@@ -132,7 +145,9 @@ def test_a_users_grid_of_black_bodies_gives_back_the_planted_temperature(db, tmp
     def planck(at_um, kelvin):
         return at_um**-3.0 / np.expm1(14388 / (at_um * kelvin))
 
-    grid = Table({"um": [micron] * 5, "f": [planck(micron, each) for each in kelvins[::-1]], "T": kelvins[::-1]})
+    grid = Table(
+        {"um": [micron] * 5, "f": [planck(micron, each) for each in kelvins[::-1]], "T": kelvins[::-1]}
+    )
     grid.write(tmp_path / "grid.fits")
     config = tmp_path / "fit.toml"
     config.write_text(
@@ -142,9 +157,18 @@ def test_a_users_grid_of_black_bodies_gives_back_the_planted_temperature(db, tmp
     host = planted("passive")[0]
     observed_um = np.array([filters()[band].effective_wavelength_aa for band in host.bands]) / 1e4
     added = 300 * planck(np.maximum(observed_um / 1.6, 0.5), 450) / planck(5, 450)
-    db.ingest_table(table_of([host]).with_columns(pl.col(band) + each for band, each in zip(host.bands, added, strict=True)), "toy", unit="uJy", dereddened=True)
+    db.ingest_table(
+        table_of([host]).with_columns(
+            pl.col(band) + each for band, each in zip(host.bands, added, strict=True)
+        ),
+        "toy",
+        unit="uJy",
+        dereddened=True,
+    )
     db.fit_sed("toy", config=config)
-    assert db.sql("select p50 from sed_parameters where parameter = 'kelvin'").item() == pytest.approx(450, rel=0.12)
+    assert db.sql("select p50 from sed_parameters where parameter = 'kelvin'").item() == pytest.approx(
+        450, rel=0.12
+    )
     assert db.sql("select prior from sed_priors where parameter = 'kelvin'").item() == "Flat from 200 to 1000"
     assert db.plot("sed", "passive").axes
     grid[:4].write(tmp_path / "grid.fits", overwrite=True)
@@ -190,7 +214,9 @@ def test_a_population_gives_back_its_planted_mean_mass_and_main_sequence(db):
 def test_a_notebook_fits_arrays_and_calls_the_model(fitted):
     source = planted("quasar")[0]
     fit = agndb.fit_source(source.bands, source.flux_ujy, source.flux_err_ujy, source.z)
-    assert fit.draws["log_mass"].median() == pytest.approx(results(fitted)["quasar"]["log_mass_p50"], abs=0.05)
+    assert fit.draws["log_mass"].median() == pytest.approx(
+        results(fitted)["quasar"]["log_mass_p50"], abs=0.05
+    )
     some = fit.draws.head(3)
     given = {name: some[name].to_numpy() for name in fit.best}
     np.testing.assert_allclose(fit.log_likelihood(**given), some["log_likelihood"], rtol=1e-6)

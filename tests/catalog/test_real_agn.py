@@ -23,7 +23,9 @@ def test_real_agn_of_every_kind(db):
     nearby = results(db, "nearby")
     assert [name for name, row in nearby.items() if row["family"] == "agn_galaxy"] == ["NGC 1068"]
     assert nearby["NGC 4552"]["log_mass_p84"] - nearby["NGC 4552"]["log_mass_p16"] > 0.5
-    assert [name for name, row in results(db, "dwarf_agn").items() if row["family"] == "agn_galaxy"] == ["NSA104527_v0"]
+    assert [name for name, row in results(db, "dwarf_agn").items() if row["family"] == "agn_galaxy"] == [
+        "NSA104527_v0"
+    ]
     for row in results(db, "z6_quasar").values():
         assert (row["family"], row["log_mass_p50"]) == ("agn_galaxy", None)
     placeholders = results(db, "placeholder_bands")

@@ -54,7 +54,9 @@ def test_a_host_under_a_quasar_is_not_seen_and_its_limit_holds():
 
 def test_the_posterior_is_that_of_brute_force_from_the_prior():
     """With weak data, plain importance sampling is exact, and it shares no change of variables."""
-    source = only(planted("quasar")[0], lambda band: band in ("hsc_g", "hsc_i", "vista_ks", "irac_1", "irac_4"))
+    source = only(
+        planted("quasar")[0], lambda band: band in ("hsc_g", "hsc_i", "vista_ks", "irac_1", "irac_4")
+    )
     chosen, rng = fitter({"error_floor": 0.3, "variability_mag": 0}), np.random.default_rng(0)
     posterior, parts = chosen.posterior(source), []
     for _ in range(12):
@@ -65,7 +67,9 @@ def test_the_posterior_is_that_of_brute_force_from_the_prior():
         parts.append(posterior.completed(point) | {"weight": np.exp(posterior.log_likelihood(point))})
     whole = {name: np.hstack([part[name] for part in parts]) for name in parts[0] if name != "log_distance"}
     kept = resample(whole["weight"][0], 2000, rng)
-    brute = quantities(posterior.model, {name: each[:, kept] for name, each in whole.items()}, source.z, posterior.cosmology)
+    brute = quantities(
+        posterior.model, {name: each[:, kept] for name, each in whole.items()}, source.z, posterior.cosmology
+    )
     draws = chosen.fit(source).draws
     for name in ("log_mass", "log_sfr", "log_l6um"):
         assert stats.ks_2samp(draws[name], brute[name]).statistic < 0.08
@@ -82,7 +86,9 @@ def test_the_truths_ranks_are_uniform_for_sources_from_the_prior():
 
 def test_a_thirtieth_of_the_flux_gives_a_thirtieth_of_the_mass():
     source = planted("quasar")[0]
-    dwarf = fitter().fit(changed("quasar", flux_ujy=source.flux_ujy / 30, flux_err_ujy=source.flux_err_ujy / 30))
+    dwarf = fitter().fit(
+        changed("quasar", flux_ujy=source.flux_ujy / 30, flux_err_ujy=source.flux_err_ujy / 30)
+    )
     for name in ("log_mass", "log_l3000"):
         shift = np.median(fit_of("quasar").draws[name]) - np.median(dwarf.draws[name])
         assert shift == pytest.approx(np.log10(30), abs=0.03)
@@ -90,8 +96,13 @@ def test_a_thirtieth_of_the_flux_gives_a_thirtieth_of_the_mass():
 
 def test_a_given_distance_scales_the_mass_and_stands_in_for_a_redshift():
     source = planted("passive", z=0.003)[0]
-    near, far = (fitter().fit(dataclasses.replace(source, z=z, distance_mpc=mpc)) for z, mpc in ((0.003, 10), (None, 20)))
-    assert np.median(far.draws["log_mass"]) - np.median(near.draws["log_mass"]) == pytest.approx(np.log10(4), abs=0.03)
+    near, far = (
+        fitter().fit(dataclasses.replace(source, z=z, distance_mpc=mpc))
+        for z, mpc in ((0.003, 10), (None, 20))
+    )
+    assert np.median(far.draws["log_mass"]) - np.median(near.draws["log_mass"]) == pytest.approx(
+        np.log10(4), abs=0.03
+    )
     unknown = fitter().fit(source)
     assert "uncertain_distance" in unknown.summary["flags"]
     assert width(unknown.draws["log_mass"]) > 2 * width(near.draws["log_mass"])
@@ -100,10 +111,19 @@ def test_a_given_distance_scales_the_mass_and_stands_in_for_a_redshift():
 def test_a_band_that_says_nothing_changes_nothing():
     source = planted("quasar")[0]
     is_blank = np.isin(source.bands, ["hsc_r", "irac_2"])
-    padded = changed("quasar", flux_ujy=source.flux_ujy * ~is_blank, flux_err_ujy=np.where(is_blank, 9.9e9, source.flux_err_ujy))
-    fit, without = fitter().fit(padded), fitter().fit(only(source, lambda band: band not in ("hsc_r", "irac_2")))
+    padded = changed(
+        "quasar",
+        flux_ujy=source.flux_ujy * ~is_blank,
+        flux_err_ujy=np.where(is_blank, 9.9e9, source.flux_err_ujy),
+    )
+    fit, without = (
+        fitter().fit(padded),
+        fitter().fit(only(source, lambda band: band not in ("hsc_r", "irac_2"))),
+    )
     assert fit.summary == without.summary
-    weak = fitter().fit(dataclasses.replace(padded, flux_err_ujy=np.where(is_blank, 1e4, source.flux_err_ujy)))
+    weak = fitter().fit(
+        dataclasses.replace(padded, flux_err_ujy=np.where(is_blank, 1e4, source.flux_err_ujy))
+    )
     assert weak.summary["n_bands"] == without.summary["n_bands"]
 
 
@@ -112,8 +132,13 @@ def test_an_upper_limit_holds_the_dust_down():
     is_far = np.array(source.bands) == "herschel_spire_250"
 
     def log_l_ir(limit_ujy):
-        arrays = [np.where(is_far, limit_ujy * share, each) for share, each in ((1, source.flux_ujy), (1 / 3, source.flux_err_ujy))]
-        fit = fitter().fit(dataclasses.replace(source, flux_ujy=arrays[0], flux_err_ujy=arrays[1], is_limit=is_far))
+        arrays = [
+            np.where(is_far, limit_ujy * share, each)
+            for share, each in ((1, source.flux_ujy), (1 / 3, source.flux_err_ujy))
+        ]
+        fit = fitter().fit(
+            dataclasses.replace(source, flux_ujy=arrays[0], flux_err_ujy=arrays[1], is_limit=is_far)
+        )
         return np.percentile(fit.draws["log_l_ir"], 84)
 
     assert log_l_ir(300) < log_l_ir(1e5) - 0.7
@@ -121,10 +146,16 @@ def test_an_upper_limit_holds_the_dust_down():
 
 def test_one_bad_band_is_named_and_hardly_moves_the_mass_and_many_spoil_the_fit():
     source = planted("passive")[0]
-    one = fitter().fit(changed("passive", flux_ujy=source.flux_ujy * np.where(np.array(source.bands) == "hsc_z", 3, 1)))
+    one = fitter().fit(
+        changed("passive", flux_ujy=source.flux_ujy * np.where(np.array(source.bands) == "hsc_z", 3, 1))
+    )
     assert "discrepant_band" in one.summary["flags"]
-    assert np.median(one.draws["log_mass"]) == pytest.approx(np.median(fit_of("passive").draws["log_mass"]), abs=0.06)
-    jagged = fitter().fit(changed("quasar", flux_ujy=planted("quasar")[0].flux_ujy * 4.0 ** (np.arange(len(source.bands)) % 2)))
+    assert np.median(one.draws["log_mass"]) == pytest.approx(
+        np.median(fit_of("passive").draws["log_mass"]), abs=0.06
+    )
+    jagged = fitter().fit(
+        changed("quasar", flux_ujy=planted("quasar")[0].flux_ujy * 4.0 ** (np.arange(len(source.bands)) % 2))
+    )
     assert "poor_fit" in jagged.summary["flags"]
     assert not jagged.summary["is_reliable"]
 
@@ -132,13 +163,17 @@ def test_one_bad_band_is_named_and_hardly_moves_the_mass_and_many_spoil_the_fit(
 @pytest.mark.parametrize("factor", [1e-12, 1e6, 1e30])
 def test_fluxes_in_a_wrong_unit_are_never_reliable(factor):
     source = planted("passive")[0]
-    fit = fitter().fit(changed("passive", flux_ujy=source.flux_ujy * factor, flux_err_ujy=source.flux_err_ujy * factor))
+    fit = fitter().fit(
+        changed("passive", flux_ujy=source.flux_ujy * factor, flux_err_ujy=source.flux_err_ujy * factor)
+    )
     assert not fit.summary.get("is_reliable")
 
 
 def test_pure_noise_gives_only_limits():
     source = blank()
-    fit = fitter().fit(dataclasses.replace(source, flux_ujy=np.random.default_rng(0).normal(0, source.flux_err_ujy)))
+    fit = fitter().fit(
+        dataclasses.replace(source, flux_ujy=np.random.default_rng(0).normal(0, source.flux_err_ujy))
+    )
     assert not fit.summary["host_is_seen"]
     assert not fit.has_agn
 
@@ -160,7 +195,12 @@ def test_x_rays_reveal_an_agn_that_the_optical_bands_hide_and_their_hardness_giv
 def test_a_spectrums_host_fraction_moves_the_fit_to_it():
     source = only(planted("quasar")[0], lambda band: band.startswith(("hsc", "sdss")))
     shares = [
-        1 - np.median(fitter().fit(dataclasses.replace(source, host_fraction=(fraction, 0.02))).draws["agn_fraction_5100"])
+        1
+        - np.median(
+            fitter()
+            .fit(dataclasses.replace(source, host_fraction=(fraction, 0.02)))
+            .draws["agn_fraction_5100"]
+        )
         for fraction in (0.1, 0.6)
     ]
     assert shares[0] < 0.35 < 0.55 < shares[1]

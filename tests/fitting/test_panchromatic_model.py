@@ -62,7 +62,10 @@ def test_band_fluxes_are_those_of_the_spectrum_through_each_filter(z):
 
 def test_the_dust_gives_out_the_starlight_that_it_absorbs():
     posterior, dusty = drawn(0.15, log_energy_balance=0.0)
-    seen, bare = luminosities(posterior, dusty), luminosities(posterior, dusty | {"log_tau_v": dusty["log_tau_v"] - 9})
+    seen, bare = (
+        luminosities(posterior, dusty),
+        luminosities(posterior, dusty | {"log_tau_v": dusty["log_tau_v"] - 9}),
+    )
     absorbed = integral(bare["stars"] - seen["stars"])
     np.testing.assert_allclose(integral(seen["host_dust"]), absorbed, rtol=0.1)
 
@@ -86,7 +89,9 @@ def test_steady_star_formation_gives_the_usual_ultraviolet_light(monkeypatch):
     found = quantities(posterior.model, point, 0.15, Cosmology())
     far_uv = np.interp(1530, GRID_AA, luminosities(posterior, point)["stars"][:, 0] * FREQUENCY_HZ)
     assert np.log10(far_uv) - found["log_sfr"] == pytest.approx(43.35, abs=0.08)
-    assert found["log_mass_formed"] - found["log_sfr"] == pytest.approx(np.log10(0.95 * COSMOLOGY.age(0.15).value * 1e9), abs=0.01)
+    assert found["log_mass_formed"] - found["log_sfr"] == pytest.approx(
+        np.log10(0.95 * COSMOLOGY.age(0.15).value * 1e9), abs=0.01
+    )
     assert 0.5 < 10 ** (found["log_mass"] - found["log_mass_formed"]) < 0.65
 
 
@@ -117,7 +122,9 @@ def test_the_likelihood_is_students_t_and_a_gaussians_integral_for_a_limit():
     bands = [ObservedBand("a", "flux", 1, -2.0, 3.0), ObservedBand("b", "upper_limit", 1, 6.0, 2.0)]
     photometry, model = Photometry(bands), np.array([[1.0, 9.0, 0.1], [1.0, 9.0, 14.0]])
     scales = np.hypot([[3.0], [2.0]], 0.1 * model)
-    expected = stats.t.logpdf(-2, DEGREES_OF_FREEDOM, model[0], scales[0]) + stats.norm.logcdf(6, model[1], scales[1])
+    expected = stats.t.logpdf(-2, DEGREES_OF_FREEDOM, model[0], scales[0]) + stats.norm.logcdf(
+        6, model[1], scales[1]
+    )
     found = photometry.log_likelihood(model / photometry.unit_ujy, 0.1 * model / photometry.unit_ujy)[0]
     np.testing.assert_allclose(found - found[0], expected - expected[0], atol=2e-3)
 
@@ -137,7 +144,12 @@ def test_a_prior_has_scipys_quantiles_and_density(prior, limits, expected):
     values = parameter.from_normal(latents)
     np.testing.assert_allclose(expected.cdf(values), stats.norm.cdf(latents), atol=3e-3)
     np.testing.assert_allclose(parameter.log_density(values), expected.logpdf(values), atol=0.01)
-    assert limits[0] <= parameter.from_normal(np.array([[-9.0]])) < parameter.from_normal(np.array([[9.0]])) <= limits[1]
+    assert (
+        limits[0]
+        <= parameter.from_normal(np.array([[-9.0]]))
+        < parameter.from_normal(np.array([[9.0]]))
+        <= limits[1]
+    )
 
 
 def test_a_nearby_redshift_allows_the_distance_of_a_galaxy_that_falls_into_virgo():

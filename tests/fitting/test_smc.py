@@ -35,7 +35,7 @@ def test_a_narrow_gaussian_in_thirty_dimensions_has_its_moments_and_evidence():
 
 
 def two_modes(u):
-    """Two Student's t peaks, one a fifth as wide as the other, that are too far apart for a chain to cross."""
+    """Two Student's t peaks, one a fifth as wide as the other, too far apart for a chain to cross."""
     wide, narrow = (u[:2] + 1) / 0.1, (u[:2] - 1) / 0.02
     peaks = [np.exp(-3.5 * np.log(1 + total(each * each) / 5)) for each in (wide, narrow)]
     return np.concatenate([np.log(1e8 * (peaks[0] + 11 * peaks[1])), u[:1]])

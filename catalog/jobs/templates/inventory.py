@@ -5,11 +5,11 @@ from pathlib import Path
 
 import polars as pl
 
-from agndb.fitting.templates.panchromatic import PanchromaticTemplates, locate_panchromatic
 from agndb.downloads import local_copy, sha256_of
 from agndb.errors import AgndbError
 from agndb.files import make_folder, whole_file
 from agndb.fitting.templates import sets, yip
+from agndb.fitting.templates.panchromatic import PanchromaticTemplates, locate_panchromatic
 from agndb.fitting.templates.records import read_origin
 from agndb.fitting.templates.sets import BUILTIN, PAPER, PARTS, TemplateFiles, locate
 

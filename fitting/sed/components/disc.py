@@ -30,7 +30,7 @@ from agndb.fitting.templates.t21 import QuasarTemplate
 
 BALMER_LIMIT_AA = 4000.0  # Lines on either side of this vary apart.
 TILTED_AA = (LYMAN_LIMIT_AA, 7000.0)
-# Real quasars are about 1.6 times as bright at 1 µm as the power law. Without that, the host would take it up.
+# Real quasars are about 1.6 times as bright at 1 µm as the power law. Otherwise the host would take it up.
 EXCESS_TEMPERATURE_K = 3500.0
 OUTER_EDGE_AA = 2e4  # Beyond this the disc is on its Rayleigh-Jeans tail.
 

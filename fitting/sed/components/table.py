@@ -99,7 +99,7 @@ def _read_grid(settings: TableSettings) -> tuple[list[Floats], Floats]:
         )
     if len(fluxes) > MAX_TEMPLATES or len(nodes) > MAX_AXES or any(len(each) < 2 for each in nodes):
         raise AgndbError(
-            f"{where} may be at most {MAX_TEMPLATES:,}, on at most {MAX_AXES} axes of two or more values each."
+            f"{where} may be at most {MAX_TEMPLATES:,}, on at most {MAX_AXES} axes of two or more values."
         )
     if not (np.isfinite([wavelengths, fluxes]).all() and (wavelengths > 0).all() and (fluxes >= 0).all()):
         raise AgndbError(f"{where} must have positive wavelengths, and finite fluxes that are not negative.")

@@ -1,4 +1,4 @@
-"""The settings of Marshall et al.'s model. Its fields are those of release 0.1.0, whose keys so still hold."""
+"""The settings of Marshall et al.'s model. The fields are part of each stored result's key."""
 
 import dataclasses
 from dataclasses import dataclass, field

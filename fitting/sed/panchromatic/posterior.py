@@ -1,4 +1,4 @@
-"""One source's posterior at one redshift: its spectrum, prior and likelihood, and the sampler's view of them."""
+"""One source's posterior at one redshift: its light, prior and likelihood, and the sampler's view."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -38,7 +38,7 @@ SIDES = ("host", "agn")
 SIX_MICRONS = window_response([[5.95e4, 6.05e4]])
 VARYING_UP_TO_AA = 2.5e4
 FOREST_ERROR = 0.5  # The absorption along one line of sight scatters by this share of its mean.
-# Where the sampler starts: the deviation of ln(model / measured), and the mean and deviation of ln(AGN / host).
+# The sampler's start: the deviation of ln(model / measured), and the mean and deviation of ln(AGN / host).
 START_BRIGHTNESS, START_CONTRAST = 0.3, (-1.5, 3.5)
 LEAST_DETECTIONS, DETECTION_SIGMAS = 2, 3.0
 

@@ -1,4 +1,4 @@
-"""Sampling with the redshift free: particles at the centre of each of many bins, weighted by their evidence."""
+"""Sampling with the redshift free: particles at the centres of many bins, weighted by their evidence."""
 
 import dataclasses
 import math

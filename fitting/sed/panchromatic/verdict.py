@@ -28,7 +28,7 @@ UNRELIABLE = frozenset({"not_converged", "poor_fit", "few_bands", "implausible_m
 def predictive_p_value(residuals: Floats) -> float:
     """The chance that the model would make data that it fits worse, for residuals of shape (bands, draws).
 
-    This needs no count of degrees of freedom, so it holds with more parameters than bands (Gelman et al. 1996).
+    This counts no degrees of freedom, so it holds with more parameters than bands (Gelman et al. 1996).
     """
     normal_scores = ndtri(stdtr(DEGREES_OF_FREEDOM, -np.abs(residuals)))
     return float(chdtrc(len(residuals), (normal_scores**2).sum(axis=0)).mean())
