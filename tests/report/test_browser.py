@@ -222,6 +222,22 @@ def test_a_plot_of_two_columns_shows_limits_and_leads_to_its_objects(reader, fit
     assert CATALOG in reader.text("#object p")
 
 
+def test_a_box_on_the_plot_narrows_the_filter_and_a_column_can_be_added(reader, fitted):
+    reader.open("sources", filter="z > 1.15 or z < 0", x="z", y="ra")
+    reader.page.locator("[data-title='Box Select']").dispatch_event("click")
+    reader.page.locator("#scatter .plot").scroll_into_view_if_needed()
+    frame = reader.page.locator("#scatter .nsewdrag").bounding_box()
+    reader.page.mouse.move(frame["x"] + 0.5 * frame["width"], frame["y"] + frame["height"] - 20)
+    reader.page.mouse.down()
+    reader.page.mouse.move(frame["x"] + frame["width"] - 2, frame["y"] + 2, steps=3)
+    reader.after(reader.page.mouse.up)
+    assert reader.ids() == ["bare", "negative", "s8", "s10", "bare"]
+    assert reader.selected() == count(fitted, reader.page.get_by_label("Filter").input_value())
+    reader.page.get_by_text("Choose columns").click()
+    reader.after(reader.page.locator("#chooser input[value=dec]").click)
+    assert reader.page.locator("#table tbody td").last.inner_text() == "−4.50000"
+
+
 def test_a_bad_fit_names_the_band_that_misses(reader):
     reader.open("sources", id="outlier")
     assert "Not reliable" in reader.text(".verdict")

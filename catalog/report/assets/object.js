@@ -38,7 +38,11 @@ async function showObject(listing, places, isCurrent) {
     ...Object.entries(related).map(([name, rows]) => relatedTable(listing, name, rows)),
     everyColumn(listing, row),
   );
-  for (const [i, { draw }] of figures.entries()) if (isCurrent()) await draw(frames[i].firstChild);
+  for (const [i, { draw }] of figures.entries()) {
+    // A pause lets the browser paint what is ready, and notice a step to the next object.
+    await new Promise((resume) => setTimeout(resume));
+    if (isCurrent()) await draw(frames[i].firstChild);
+  }
 }
 
 function replaceObject(...parts) {
