@@ -21,13 +21,14 @@ from agndb.fitting.sed.panchromatic import redshifts
 from agndb.fitting.sed.panchromatic.distance import hubble_redshift
 from agndb.fitting.sed.panchromatic.model import PanchromaticModel
 from agndb.fitting.sed.panchromatic.posterior import Constraint, SedPosterior
-from agndb.fitting.sed.panchromatic.records import PanchromaticFit
+from agndb.fitting.sed.panchromatic.records import AGN_PROBABILITY, PanchromaticFit
 from agndb.fitting.sed.panchromatic.settings import PanchromaticSettings
-from agndb.fitting.sed.panchromatic.summary import Sampled, summarised
+from agndb.fitting.sed.panchromatic.summary import Sampled, agn_probability, summarised
 from agndb.fitting.sed.records import MIN_BANDS, Source
 from agndb.fitting.sed.redshift_prior import RedshiftPrior
 
 EFFECTIVE_DRAWS = 400
+CLOSE_CALL, CLOSE_CALL_DRAWS = 0.03, 2000  # Near the threshold, chance must not decide the family.
 STORED_STEPS = 100
 CACHED_REDSHIFTS = 200
 
@@ -126,6 +127,8 @@ class PanchromaticFitter:
             )
         else:
             draws = smc.sample(tape_at(redshift), EFFECTIVE_DRAWS, rng)
+            if abs(agn_probability(draws) - AGN_PROBABILITY) < CLOSE_CALL:
+                draws = smc.sample(tape_at(redshift), CLOSE_CALL_DRAWS, rng, 2 * smc.PARTICLES)
             size, is_trusted = draws.effective_size, True
         return Sampled(
             draws, np.full(len(draws.weights), redshift), size, is_trusted and size >= EFFECTIVE_DRAWS

@@ -35,6 +35,8 @@ from agndb.fitting.sed.priors import Parameter, from_normals, normal
 from agndb.fitting.sed.records import ObservedBand
 
 SIDES = ("host", "agn")
+MASS_OUTPUT, ACTIVITY_OUTPUT = 1, 4
+"""Rows of `for_sampler`. The activity is above a half for an AGN."""
 SIX_MICRONS = window_response([[5.95e4, 6.05e4]])
 VARYING_UP_TO_AA = 2.5e4
 FOREST_ERROR = 0.5  # The absorption along one line of sight scatters by this share of its mean.

@@ -12,8 +12,7 @@ from agndb.fitting.sed import records
 from agndb.fitting.sed.components import history
 from agndb.fitting.sed.components.base import Point
 from agndb.fitting.sed.panchromatic import verdict
-from agndb.fitting.sed.panchromatic.model import ACTIVE_LOG_ACCRETION
-from agndb.fitting.sed.panchromatic.posterior import SedPosterior
+from agndb.fitting.sed.panchromatic.posterior import ACTIVITY_OUTPUT, MASS_OUTPUT, SedPosterior
 from agndb.fitting.sed.panchromatic.quantities import quantities
 from agndb.fitting.sed.panchromatic.records import PanchromaticFit
 from agndb.fitting.sed.panchromatic.spectra import in_ujy
@@ -34,6 +33,10 @@ class Sampled:
     has_free_redshift: bool = False
 
 
+def agn_probability(draws: Draws) -> float:
+    return min(float(draws.weights @ (draws.outputs[ACTIVITY_OUTPUT] > 0.5)), 1.0)
+
+
 def summarised(
     posterior_at: Callable[[float], SedPosterior],
     sampled: Sampled,
@@ -41,7 +44,7 @@ def summarised(
     rng: np.random.Generator,
 ) -> PanchromaticFit:
     # Resampling in order of mass loses nothing of its distribution.
-    order = np.argsort(sampled.draws.outputs[1])
+    order = np.argsort(sampled.draws.outputs[MASS_OUTPUT])
     kept = rng.permutation(order[resample(sampled.draws.weights[order], STORED_DRAWS, rng)])
     made_at_z, draws, in_bands = sampled.made_at_z[kept], dict[str, Floats](), dict[str, Floats]()
     for z in np.unique(made_at_z):
@@ -75,7 +78,7 @@ def summarised(
         "log_evidence": sampled.draws.log_evidence,
         "log_evidence_err": sampled.draws.log_evidence_err,
         "ess": sampled.effective_size,
-        "agn_probability": float(np.mean(draws["log_accretion"] > ACTIVE_LOG_ACCRETION)),
+        "agn_probability": agn_probability(sampled.draws),
         "host_is_seen": verdict.is_seen(in_bands["star_sigmas"]),
         "host_dust_is_seen": verdict.is_seen(in_bands["dust_sigmas"]),
     }
