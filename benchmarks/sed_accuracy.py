@@ -6,8 +6,8 @@
 
 A file of sums has real hosts in µJy, with `host`, `true_agn`, `true_agn_share_1um` and `true_log_mass`.
 `ranks` draws sources from the prior, with those hosts' bands, errors and redshifts, and ranks each truth
-among its draws (Talts et al. 2018). `hidden` brightens each host's quasar to 90-99% of the light at 1 µm. `quasars`
-adds other AGN, from the atlas of Brown et al. 2019, to the hosts alone.
+among its draws (Talts et al. 2018). `hidden` brightens each host's quasar to 90-99% of the light at 1 µm.
+`quasars` adds other AGN, from the atlas of Brown et al. 2019, to the hosts alone.
 """
 
 import argparse

@@ -11,9 +11,9 @@ INTRODUCTION = """\
 # The default model's priors
 
 These are the parameters of [the default SED model](sed-model.md). Each name is also its key under
-`[priors]` in a [settings file](sed-options.md#priors). N(mean, deviation) is a Gaussian. Terms that follow a distribution
-move it with redshift or with another parameter. The view `sed_priors` lists the priors of your own fits, and
-`agndb plot priors` draws them.
+`[priors]` in a [settings file](sed-options.md#priors). N(mean, deviation) is a Gaussian. Terms that follow a
+distribution move it with redshift or with another parameter. The view `sed_priors` lists the priors of your
+own fits, and `agndb plot priors` draws them.
 
 ![Each parameter's prior at redshifts 0.1 and 2](images/priors.png)
 

@@ -11,7 +11,7 @@ STEP_SPREAD = 0.25  # In ln(step). Short steps move the points that lie in narro
 
 
 class Particles:
-    """Points u whose density is exp(−|u|²/2 + beta · w), where w, the log weight, is the tape's first output."""
+    """Points u whose density is exp(−|u|²/2 + beta · w), where the log weight w is the first output."""
 
     def __init__(self, tape: Tape, points: Floats) -> None:
         """`points` has shape (inputs, n), where n is a multiple of `LANES`."""

@@ -15,8 +15,9 @@ ONE_SOURCE = pl.DataFrame(
 
 def result(db, chi2, n_bands=10, status="ok", **columns):
     db.ingest_table(ONE_SOURCE, "toy", dereddened=True)
-    db.sql("insert into sed_jobs select 1, catalog, source_id, data_hash, null, '', 1 from sed_inputs")
+    db.sql("insert into sed_jobs select 1, catalog, source_id, data_hash, null, '', 1, null from sed_inputs")
     db.sql("insert into sed_requests values (1, 1)")
+    db.sql("insert into sed_run_models values (1, 'marshall', false, log10(5.15), 0, 0, 0)")
     db.sql("insert into set_runs values (1, 'fit sed', 'toy', '', 1)")
     db.sql("insert into stored_sets values ('fit sed', 'toy', 1, null, true)")
     for (family, count), value in zip(PARAMETER_COUNTS.items(), chi2, strict=True):

@@ -1,18 +1,9 @@
 -- One row per headline number of Marshall et al. 2022 and fitted catalogue.
 create or replace view marshall_comparison as
--- The macros share one reading of the fits, and take only the quoted populations: far faster than their views.
-with fits as materialized (
-    select catalog, source_id, job_id, family, settings_run_id, z, log_l_x, l_x_is_limit, log_l_2kev, populations
-    from population_sources
-),
-
--- Each macro reads the draws as a stream, so that they are never all in memory.
-stored as not materialized (
-    select * from described_draws(fits)
-),
-
-members as materialized (
-    select catalog, source_id, unnest(populations) as population from fits
+-- The macros take only the quoted populations, which is far faster than their views.
+-- Each reads the draws for itself: a reading that they shared would be held in memory.
+with members as materialized (
+    select * from population_members
 ),
 
 everyone as (
@@ -32,13 +23,13 @@ quoted as (
 ),
 
 correlations as (
-    select 'mass with log_l_x' as pair, * from population_correlations(everyone, log_mass, log_l_x, draws := stored)
+    select 'mass with log_l_x' as pair, * from population_correlations(everyone, log_mass, log_l_x)
     union all
-    select 'mass with log_l3000', * from population_correlations(everyone, log_mass, log_l3000, draws := stored)
+    select 'mass with log_l3000', * from population_correlations(everyone, log_mass, log_l3000)
     union all
-    select 'mass with log_l_dust', * from population_correlations(everyone, log_mass, log_l_dust, draws := stored)
+    select 'mass with log_l_dust', * from population_correlations(everyone, log_mass, log_l_dust)
     union all
-    select 'alpha_ox with emline_type', * from population_correlations(everyone, alpha_ox, emline_type, draws := stored)
+    select 'alpha_ox with emline_type', * from population_correlations(everyone, alpha_ox, emline_type)
 ),
 
 measured as materialized (
@@ -51,13 +42,13 @@ measured as materialized (
     from hot_dust_relation where population = 'all'
     union all
     select catalog, settings_run_id, 'Commonest E(B-V): unobscured', arg_max(bin_centre, (share, bin_centre)), null, max(n)
-    from population_histograms(unobscured, ebv, 0.02, draws := stored) group by catalog, settings_run_id
+    from population_histograms(unobscured, ebv, 0.02) group by catalog, settings_run_id
     union all
     select catalog, settings_run_id, 'Mean log mass: ' || population, mean, mean_err, n
-    from population_means(quoted, log_mass, draws := stored)
+    from population_means(quoted, log_mass)
     union all
     select catalog, settings_run_id, 'Mean log L3000: ' || population, mean, mean_err, n
-    from population_means(line_types, log_l3000, draws := stored)
+    from population_means(line_types, log_l3000)
     union all
     select catalog, settings_run_id, 'Correlation of ' || pair, correlation, correlation_err, n
     from correlations
