@@ -37,7 +37,7 @@ class Figures(DatabaseBase):
             object_id: For a figure of one object, the id of the source or spectrum.
             catalog: Needed only where several have been fitted.
             family: For a source's fit; by default, the preferred one.
-            method: For spectra; by default, the paper's only if no other has been run.
+            method: For spectra, "robust" or "paper"; by default, "robust" if it has been run.
             parameters: The constants of a figure's optional line.
             path: A .png, .pdf or .svg file to save it to.
             overwrite: Replace that file if it exists.

@@ -37,7 +37,7 @@ class Quantities(DatabaseBase):
             name: A name under which to keep these results apart from those that the views show.
             workers: The most processes to use; by default, one for each core.
             scheduler: The address of a Dask scheduler, whose workers then do the work.
-            time_limit: The seconds after which a worker is taken to hang on an object.
+            time_limit: Give up on an object after this many seconds.
         """
         from agndb.jobs.quantities.measure import MeasurementJob
 

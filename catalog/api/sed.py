@@ -64,7 +64,7 @@ class Sed(DatabaseBase):
             name: Keep the results under this name, apart from those that the views show.
             workers: The most processes to use; by default, one for each core.
             scheduler: The address of a Dask scheduler, whose workers then do the work.
-            time_limit: The seconds after which a worker is taken to hang on an object.
+            time_limit: Give up on an object after this many seconds.
         """
         from agndb.fitting.sed.config import choose_settings
         from agndb.jobs.sed.job import SedJob

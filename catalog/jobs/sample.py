@@ -181,6 +181,6 @@ def _notes(connection: Connection, inputs: SampleInputs) -> list[str]:
         f"{n_unseen:,} of the sample are not in {inputs.neighbours}, so the blend cut may not cover them.": (
             inputs.neighbours and n_unseen
         ),
-        f"Not used: {unused_names}. --photometry and --redshifts add a table.": unused,
+        f"Not used: {unused_names}. To use one, give it with --photometry or --redshifts.": unused,
     }
     return [note for note, is_due in notes.items() if is_due]

@@ -37,7 +37,7 @@ _NOTES = {
     "no_flux_scale": "The flux scale is relative for {}, so there will be no luminosities.",
     "estimated_errors": "No errors for {}, so they were estimated from the scatter of the flux.",
     "no_resolution": "No resolution for {}, so line widths will include the instrument's. Give --resolution.",
-    "coarse_map": "Galactic E(B-V) is from the coarse map for {}. With dustmaps' SFD map, that is used.",
+    "coarse_map": "Galactic E(B-V) is from the coarse map for {}. For a finer one, fetch dustmaps' SFD map.",
 }
 _KEPT_OPTIONS = "Kept the options that you gave earlier for {}. To forget them, give --replace."
 

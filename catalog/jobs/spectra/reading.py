@@ -78,7 +78,7 @@ class ReadingWork(Work[list[Path], list[ReadFile]]):
         return [[path] for path in task]
 
     def abandon(self, task: list[Path], status: str) -> list[ReadFile]:
-        return [ReadFile(path, refusal=f"reading it ends in {status}. It may be damaged.") for path in task]
+        return [ReadFile(path, refusal=f"reading it failed ({status}). It may be damaged.") for path in task]
 
 
 def read_objects(spectra: Mapping[str, Any], options: ReadOptions) -> Iterator[ReadFile]:
