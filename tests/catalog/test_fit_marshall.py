@@ -156,14 +156,17 @@ def test_catalogues_with_the_same_ids_are_kept_apart(fitted):
     ]
 
 
-def test_results_do_not_depend_on_workers_or_order(db, tmp_path):
+def test_results_do_not_depend_on_workers_or_order(fitted, cli, tmp_path):
     other = agndb.open(tmp_path / "other.duckdb", progress=False)
-    ingest(db, planted_table(42))
-    ingest(other, planted_table(42).reverse())
-    db.fit_sed("toy", **MARSHALL, workers=1)
-    other.fit_sed("toy", **MARSHALL, workers=2)
+    ingest(fitted, planted_table(42), "more")
+    ingest(other, planted_table(42).reverse(), "more")
+    # Both load the kernels that the fixture cached: freshly compiled code can differ in its last bit.
+    options = "--model", "marshall", "--templates", "builtin", "--workers", 1
+    assert cli("fit", "sed", "more", *options).returncode == 0
+    other.fit_sed("more", workers=2, **MARSHALL)
+    fitted.remove("toy", force=True)
     for query in (FITS, "from sed_samples order by source_id, family, draw"):
-        assert_frame_equal(db.sql(query), other.sql(query), check_exact=True)
+        assert_frame_equal(fitted.sql(query), other.sql(query), check_exact=True)
 
 
 def test_emcee_stores_chains_and_admits_that_a_short_run_is_not_converged(db):

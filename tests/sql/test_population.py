@@ -165,12 +165,10 @@ def test_the_rule_for_obscuration_is_recorded(
 
 
 def test_the_conversions_are_those_of_the_templates(sky):
-    at_aa = np.array([1500.0, 2500.0, 5100.0, 23000.0])
-    ratios = sky[0].sql(
-        "select log_disc_ratio(x), log_dust_ratio(x) from (select unnest(?) as x)", [at_aa.tolist()]
-    )
-    l_nu = np.column_stack([quasar.disc_continuum(at_aa), quasar.hot_dust_luminosity(at_aa)])
-    np.testing.assert_allclose(ratios.to_numpy(), np.log10(l_nu * 2.99792458e18 / at_aa[:, None]), atol=1e-6)
+    at_aa = np.array([2500.0, 5100.0, 23000.0])
+    ratios = sky[0].sql("select log_ratio_2500, log_ratio_5100, log_dust_ratio from sed_run_models").row(0)
+    l_nu = np.append(quasar.disc_continuum(at_aa[:2]), quasar.hot_dust_luminosity(at_aa[2:]))
+    np.testing.assert_allclose(ratios, np.log10(l_nu * 2.99792458e18 / at_aa), atol=1e-6)
 
 
 def test_offsets_from_the_published_relations(sky):
@@ -278,6 +276,7 @@ def test_a_tiny_population_has_null_and_never_nan(db, empty_warehouse, count):
 def test_catalogues_and_settings_are_never_pooled(db, empty_warehouse):
     invent(db, 3, chi2=COMPOSITE)
     invent(db, 5, chi2=COMPOSITE, catalog="other", run_id=2)
+    db.sql("insert into sed_run_models select * replace (3 as run_id) from sed_run_models where run_id = 2")
     db.sql("update sed_jobs set settings_run_id = 3 where catalog = 'other' and source_id = 's0'")
     rows = db.sql("select catalog, settings_run_id, n from population_masses where population = 'all'").rows()
     assert rows == [("other", 2, 4), ("other", 3, 1), ("toy", 1, 3)]
