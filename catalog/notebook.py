@@ -65,10 +65,7 @@ def fit_source(
     if len(names := [each.name for each in curves]) > len(set(names)):
         raise AgndbError("Each band may be given only once.")
     try:
-        flux, error, limits = (
-            np.broadcast_to(np.ma.filled(np.ma.asarray(_in_ujy(each), float), np.nan), len(names))
-            for each in (flux_ujy, flux_err_ujy, is_limit)
-        )
+        flux, error, limits = (_per_band(each, len(names)) for each in (flux_ujy, flux_err_ujy, is_limit))
     except (TypeError, ValueError) as fault:
         raise AgndbError(
             f"Give a flux density and an error for each of the {len(names)} bands. {fault}"
@@ -87,8 +84,12 @@ def fit_source(
     return SingleFit(fit, fitter.posterior(source, fit.summary["z_best"]))
 
 
-def _in_ujy(values: Any) -> Any:
-    return values.to_value("uJy") if hasattr(values, "to_value") else values
+def _per_band(values: Any, n_bands: int) -> Floats:
+    """Quantities come out in µJy, and masked values as NaN."""
+    import numpy as np
+
+    plain = values.to_value("uJy") if hasattr(values, "to_value") else values
+    return np.broadcast_to(np.ma.filled(np.ma.asarray(plain, float), np.nan), n_bands)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

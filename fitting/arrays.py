@@ -18,7 +18,8 @@ def each_row_times(rows: Floats, other: Floats) -> Floats:
 
 def interpolation_weights(at: ArrayLike, nodes: Floats) -> Floats:
     """Each node's share in linear interpolation, of shape (..., nodes). Beyond the nodes, the last holds."""
-    return np.moveaxis(np.array([np.interp(at, nodes, node) for node in np.eye(len(nodes))]), 0, -1)
+    places = np.asarray(at, float)
+    return np.moveaxis(np.array([np.interp(places, nodes, node) for node in np.eye(len(nodes))]), 0, -1)
 
 
 def pixel_means(grid: Floats, curves: Floats, edges: Floats) -> Floats:

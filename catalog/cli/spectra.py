@@ -107,11 +107,8 @@ def ingest_spectra(
         raise AgndbError("Give --column as ROLE=NAME, such as flux=FLAM.")
     if dereddened and mw_ebv:
         raise AgndbError("Give either --dereddened or --mw-ebv.")
-    given = options(context) | {
-        "paths": paths or (),
-        "mw_ebv": 0.0 if dereddened else mw_ebv,
-        "columns": columns,
-    }
+    given = options(context)
+    given.update(paths=paths or (), mw_ebv=0.0 if dereddened else mw_ebv, columns=columns)
     del given["column"], given["dereddened"]
     summary = database(context).ingest_spectra(**given)
     print(summary, flush=True)

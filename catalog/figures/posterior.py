@@ -19,6 +19,7 @@ CORNER = ("log_mass", "log_sfr", "log_tau_v", "log_l3000", "log_l6um", "ebv", "a
 
 def corner_plot(connection: Connection, request: Request) -> Figure:
     fit = read_fit(connection, request.object_id, request.catalog, request.family, STORED_DRAWS)
+    best: list[float | None]
     if fit.row["model"] == MARSHALL:
         shown, best = dict(fit.draws), [*fit.best.values()]
     else:  # All of its thirty parameters would not be legible.

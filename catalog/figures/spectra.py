@@ -40,9 +40,8 @@ def spectrum(connection: Connection, request: Request) -> Figure:
     heights = {"peaks": 1.2 * has_peaks, "main": 4, "residual": float(is_fitted)}
     heights = {name: height for name, height in heights.items() if height}
     figure = new_figure(PAGE_INCHES, 1 + 0.56 * sum(heights.values()))
-    places = dict(
-        zip(heights, figure.add_gridspec(len(heights), height_ratios=list(heights.values())), strict=True)
-    )
+    grid = figure.add_gridspec(len(heights), height_ratios=list(heights.values()))
+    places = {name: grid[row] for row, name in enumerate(heights)}
     main = figure.add_subplot(places.pop("main"))
     panels = {"main": main} | {name: figure.add_subplot(place, sharex=main) for name, place in places.items()}
     for axes in (panels[name] for name in heights if name != "residual"):

@@ -13,7 +13,7 @@ STEP_SPREAD = 0.25  # In ln(step). Short steps move the points that lie in narro
 class Particles:
     """Points u whose density is exp(−|u|²/2 + beta · w), where the log weight w is the first output."""
 
-    def __init__(self, tape: Tape, points: Floats) -> None:
+    def __init__(self, tape: Tape, points: Floats | Floats32) -> None:
         """`points` has shape (inputs, n), where n is a multiple of `LANES`."""
         self._tape, self._memory, self._n = tape, workspace(tape), tape.n_inputs
         self._state = np.zeros((2 * self._n + len(tape.outputs), points.shape[1]), np.float32)

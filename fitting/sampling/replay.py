@@ -40,7 +40,7 @@ def _log(x: np.float32) -> np.float32:
 
 
 @inner
-def _sum(into: Floats32, row: int, start: np.float32, sums: Sums, terms: Floats32) -> None:
+def _sum(into: Floats32, row: np.uint32, start: np.float32, sums: Sums, terms: Floats32) -> None:
     """Takes the terms four at a time, since storing a row costs more than adding to it."""
     at, end = u8(sums.starts[row]), u8(sums.starts[row + 1])
     if (end - at) & u8(1):

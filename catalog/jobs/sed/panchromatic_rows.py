@@ -69,7 +69,9 @@ def _summary(fit: PanchromaticFit) -> Columns:
 
 
 def _details(fit: PanchromaticFit, n_draws: int) -> dict[str, Columns]:
-    fluxes = dict(zip(("band", *ObservedBand._fields[1:]), zip(*fit.bands, strict=True), strict=False))
+    fluxes: Columns = dict(
+        zip(("band", *ObservedBand._fields[1:]), zip(*fit.bands, strict=True), strict=False)
+    )
     fluxes |= {
         name: np.append(each, [np.nan] * (len(fit.bands) - len(each))) for name, each in fit.fluxes.items()
     }

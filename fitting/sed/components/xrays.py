@@ -71,7 +71,7 @@ class Xrays:
 
     def _log_shapes(self, z: float) -> Floats:
         """log10 of each band's mean L_ν over the unabsorbed one at 2 keV: (bands, indices, columns)."""
-        rest_kev = np.linspace(*self._edges_kev.T, 60, axis=1) * (1 + z)
+        rest_kev = np.linspace(self._edges_kev[:, 0], self._edges_kev[:, 1], 60, axis=1) * (1 + z)
         cross_section = np.interp(rest_kev, self._absorption.energy_kev, self._absorption.cross_section_cm2)
         depths = np.multiply.outer(cross_section + THOMSON_CM2, 10**_LOG_COLUMNS)
         spectra = (rest_kev[:, None] / 2) ** (1 - _PHOTON_INDICES[:, None])

@@ -9,6 +9,7 @@ import numpy as np
 from agndb.fitting.arrays import Floats, Floats32, Ints
 from agndb.fitting.constants import LYMAN_LIMIT_AA
 from agndb.fitting.filters import Filter
+from agndb.fitting.sed.attenuation import calzetti_optical_depth
 from agndb.fitting.sed.marshall import galaxy, quasar
 from agndb.fitting.sed.marshall.model import SedModel
 from agndb.fitting.sed.marshall.parameters import Priors
@@ -94,7 +95,7 @@ class TableBuilder:
         self._composite_mass = populations @ stars.surviving_mass
         self._populations = np.where(populations > 1e-20, populations, 0).astype(np.float32)
 
-        optical_depth = galaxy.calzetti_optical_depth(stars.wavelength_aa)
+        optical_depth = calzetti_optical_depth(stars.wavelength_aa)
         self._attenuation = np.exp(-np.outer(optical_depth, self._tau_v.nodes()))
         self._reddening = quasar.reddening_factor(model.quasar, self._ebv.nodes())
         self._unreddened = quasar.disc_luminosity(model.quasar, 0.0, self._emline_type.nodes()).T.copy()

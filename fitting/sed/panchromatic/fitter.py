@@ -144,4 +144,4 @@ def _chains(posterior: SedPosterior, draws: smc.Draws) -> dict[str, Floats]:
     point = posterior.point_at(draws.points[:, kept].astype(float))
     values = {name: point[name][0] for name in ("log_mass", "log_tau_v", "log_l3000", "ebv")}
     place = {"walker": draws.lineages[kept], "step": step[kept] * THINNING}
-    return place | values | {"log_likelihood": posterior.log_likelihood(point)[0]}  # type: ignore[return-value]
+    return place | values | {"log_likelihood": posterior.log_likelihood(point)[0]}
