@@ -48,7 +48,6 @@ def fit_source(
         config: As for `fit_sed`.
         seed: Fixes the random numbers.
     """
-    import numpy as np
 
     from agndb.fitting.filters import Filter
     from agndb.fitting.sed.config import PANCHROMATIC, choose_settings
