@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection as Connection
 from agndb.errors import AgndbError
 from agndb.fitting.spectra.quantities.drawings import WindowCurves
 from agndb.report.columns import CommentedRows
-from agndb.report.listings import Drawing, Listing
+from agndb.report.listings import ROWS_PER_SCRIPT, Drawing, Listing
 from agndb.report.packing import WAVELENGTH_BITS, packed
 from agndb.report.reading import read
 from agndb.report.wording import flag_meanings
@@ -20,6 +20,7 @@ from agndb.warehouse import Warehouse
 
 KEYS = ["spectrum_id", "method"]
 _ERROR_BITS = 5
+_ROWS_PER_READ = 5 * ROWS_PER_SCRIPT  # Their pixels and curves take about 0.15 GB.
 _SHOWN = "z spectral_class reliable status flags host_fraction log_mass_host log_mass_bh"
 _HEADLINE = """
     host_fraction log_mass_bh mass_line log_l_bol log_eddington_ratio log_mass_host host_mass_aperture
@@ -68,7 +69,8 @@ def spectrum_listing(warehouse: Warehouse, connection: Connection) -> Listing:
 
 
 def _drawings(warehouse: Warehouse, rows: pl.DataFrame) -> list[Drawing]:
-    return read(warehouse, partial(_read_drawings, rows))
+    parts = rows.iter_slices(_ROWS_PER_READ)
+    return [drawing for part in parts for drawing in read(warehouse, partial(_read_drawings, part))]
 
 
 def _read_drawings(rows: pl.DataFrame, connection: Connection) -> list[Drawing]:
