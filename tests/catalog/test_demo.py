@@ -9,8 +9,6 @@ import duckdb
 import pytest
 from astropy.table import Table
 
-from support.shared import shared_path
-
 COOKBOOK = Path(__file__).parents[2] / "docs" / "cookbook.md"
 RECIPES = dict(
     re.findall(r"^## (.+?)\n\n```sql\n(.+?)```", COOKBOOK.read_text("utf-8"), re.MULTILINE | re.DOTALL)
@@ -19,7 +17,7 @@ RECIPES = dict(
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    shared_path("data")
+    """On real data where they are at hand, and otherwise on the simulated field."""
     folder = tmp_path_factory.mktemp("demo")
     command = [Path(sys.executable).with_name("agndb"), "demo", folder]
     return folder, subprocess.run(command, capture_output=True, text=True, check=True).stdout

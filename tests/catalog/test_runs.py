@@ -10,7 +10,7 @@ import agndb
 from agndb import AgndbError
 
 from support.processes import SED_RESULTS, SPECTRUM_RESULTS, assert_same
-from support.sed import ingest, planted_table
+from support.sed import MARSHALL, ingest, planted_table
 from support.spectra import mixture, write_spec
 
 COUNT = 6
@@ -23,7 +23,7 @@ def twice(tmp_path_factory):
     db = agndb.open(tmp_path_factory.mktemp("runs") / "twice.duckdb", progress=False)
     ingest(db, planted_table(COUNT))
     db.fit_sed("toy")
-    db.fit_sed("toy", sources=[f"s{index}" for index in range(COUNT - 1)], preset="paper")
+    db.fit_sed("toy", sources=[f"s{index}" for index in range(COUNT - 1)], likelihood="magnitude")
     return db
 
 
@@ -36,9 +36,9 @@ def fitted(db, twice):
 def test_the_list_shows_what_is_current_and_how_each_run_was_made(fitted, cli):
     assert fitted.runs().select("n_results", "n_current", "arguments").rows()[1:] == [
         (COUNT, COUNT, "toy"),
-        (COUNT - 1, 0, "toy --preset paper"),
+        (COUNT - 1, 0, "toy --likelihood magnitude"),
     ]
-    assert "toy --preset paper" in cli("runs").stdout
+    assert "toy --likelihood magnitude" in cli("runs").stdout
 
 
 def test_a_comparison_gives_the_settings_and_numpys_differences(fitted, cli):
@@ -104,13 +104,13 @@ def test_decompositions_and_measurements_are_compared_and_pruned(db, empty_wareh
 
 
 def test_fewer_draws_are_the_first_of_the_same_and_change_no_summary(fitted):
-    fitted.fit_sed("toy", model="marshall")
+    fitted.fit_sed("toy", **MARSHALL)
     summaries, preferred = (
         fitted.sql(SED_RESULTS[0]),
         "from sed_samples semi join sed_results using (source_id, family)",
     )
     draws = fitted.sql(f"{preferred} where draw < 50 order by source_id, draw")
-    fitted.fit_sed("toy", model="marshall", draws=50, draws_of="preferred")
+    fitted.fit_sed("toy", draws=50, draws_of="preferred", **MARSHALL)
     assert_frame_equal(fitted.sql(SED_RESULTS[0]), summaries)
     assert_frame_equal(fitted.sql("from sed_samples order by source_id, draw"), draws)
     counts = "select (select max(n) from ebv_distributions), max(n) from population_masses"
