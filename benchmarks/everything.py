@@ -94,11 +94,7 @@ def upkeep_steps() -> Iterator[Step]:
     yield Step("results", ["results"], call("result_sets"))
     yield Step("runs compare", ["runs", "compare", "shown", "old"], call("compare_runs", "shown", "old"))
     query = "from sed_results"
-    yield Step(
-        "--results",
-        ["--results", "old", "sql", query, "--format", "csv"],
-        lambda db: agndb.open(db.path, results="old").sql(query),
-    )
+    yield on_marshalls(Step("--results", ["sql", query, "--format", "csv"], call("sql", query)))
     yield Step(
         "results name", ["results", "name", "old", "marshall"], call("name_results", "old", "marshall")
     )
@@ -156,8 +152,15 @@ def output_steps() -> Iterator[Step]:
         if plot.subject != "experiments":  # These take a fixed time.
             ids = {"source": ["0"], "spectrum": [FIRST_SPECTRUM]}.get(plot.subject, [])
             file = f"{name}.png"
-            yield Step(f"plot {name}", ["plot", name, *ids, "-o", file], call("plot", name, *ids, path=file))
+            step = Step(f"plot {name}", ["plot", name, *ids, "-o", file], call("plot", name, *ids, path=file))
+            yield on_marshalls(step) if name in ("alpha-ox", "baldwin") else step
     yield Step("report", ["report"], call("report"))
+
+
+def on_marshalls(step: Step) -> Step:
+    """The same step on the named set of Marshall et al.'s fits."""
+    words = ["--results", "old", *step.words]
+    return Step(step.name, words, lambda db: step.method(agndb.open(db.path, results="old")))
 
 
 def option_steps(n_sources: int) -> Iterator[Step]:

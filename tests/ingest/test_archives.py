@@ -1,5 +1,6 @@
 """The real clients against a loopback server that misbehaves as the archives are known to."""
 
+import io
 import logging
 import time
 from dataclasses import replace
@@ -14,6 +15,7 @@ from agndb.ingest.surveys import hsc_cutouts, sdss_imaging, sdss_quasars, xmm_se
 
 from support.archives import ERROR_PAGE, PASSWORD, PREFIXES, USER, Archives, Reply
 from support.shared import shared_path
+from support.spectra import spec_file
 from support.tables import AS_OBSERVED, column, ujy
 
 pytestmark = pytest.mark.usefixtures("empty_warehouse")
@@ -21,7 +23,7 @@ pytestmark = pytest.mark.usefixtures("empty_warehouse")
 N_ROWS = 300
 NUMBERS = pl.int_range(N_ROWS, eager=True)
 SKY = pl.DataFrame({"n": NUMBERS, "ra": 35 + NUMBERS / 1000, "dec": -4.5}).reverse()
-REAL_SPECTRUM = "0750-52235-0499"
+SPECTRUM = "0750-52235-0499"
 FAULTS = {
     "error page with status 200": (Reply(ERROR_PAGE), "Back soon, sorry"),
     "empty reply": (Reply(), "it sent nothing"),
@@ -100,9 +102,10 @@ def hsc(archives):
 
 @pytest.fixture
 def sdss(archives):
-    """A real spectrum, and its plate: the target, three steady F stars, a variable one and a K star."""
-    [path] = shared_path("data/sdss").glob(f"*/spec-{REAL_SPECTRUM}.fits")
-    archives.files[f"/sas/dr17/sdss/spectro/redux/26/spectra/0750/{path.name}"] = path.read_bytes()
+    """A spectrum, and its plate: the target, three steady F stars, a variable one and a K star."""
+    units = spec_file(10.0, fiber=499, PLATE=750, MJD=52235, PLUG_RA=0.05, PLUG_DEC=14.9)
+    units.writeto(contents := io.BytesIO())
+    archives.files[f"/sas/dr17/sdss/spectro/redux/26/spectra/0750/spec-{SPECTRUM}.fits"] = contents.getvalue()
     plate = pl.DataFrame(
         {
             "fiberID": [499, 1, 2, 3, 4, 5],
@@ -385,7 +388,7 @@ def test_spectra_by_plate_mjd_and_fibre(db, sdss, cli):
     assert (done.returncode, done.stdout) == (1, "Spectra: 1 new, 1 files skipped\n")
     assert "4000-55000-0001: SDSS DR17 has no such spectrum" in done.stderr
     assert sdss.asked("/redux/v5_13_2/spectra/full/4000/spec-4000-55000-0001.fits")
-    assert db.sql("select spectrum_id from spectra").item() == REAL_SPECTRUM
+    assert db.sql("select spectrum_id from spectra").item() == SPECTRUM
 
 
 def test_a_catalogues_spectrum_is_resumed_and_then_not_fetched_again(db, sdss, tmp_path):
@@ -407,7 +410,7 @@ def test_a_dead_spectrum_server_ends_the_command_early(db, archives):
 
 
 def test_imaging_and_the_steady_early_stars_of_the_plate(db, sdss):
-    db.ingest_sdss_spectra(REAL_SPECTRUM)
+    db.ingest_sdss_spectra(SPECTRUM)
     assert str(db.ingest_sdss_imaging()) == "Imaging for 1 spectra; 3 stars on 1 plates"
     assert db.sql("select morphology, mw_ebv from spectrum_inputs").row(0) == (
         "resolved",
@@ -423,12 +426,12 @@ def test_imaging_and_the_steady_early_stars_of_the_plate(db, sdss):
 
 
 def test_skyserver_replies_that_are_not_the_whole_answer_are_refused(db, sdss):
-    db.ingest_sdss_spectra(REAL_SPECTRUM)
+    db.ingest_sdss_spectra(SPECTRUM)
     for fault, cause in [
         (Reply(ERROR_PAGE), "Back soon"),
         (Reply(b"error_message\nERROR: Maximum 60 queries allowed per minute."), "60 queries"),
         (
-            Reply(shared_path("oracles/replies/sdss_xid_sp.csv").read_bytes()),
+            Reply(b"#Table1\nra,dec,objid\n0.05,14.9,1237652943176138868\n"),
             "not the columns that were asked for",
         ),
         (lambda reply: Reply(reply.body[:-30]), "cut short"),
