@@ -1,5 +1,6 @@
 """Stars and their gas, behind diffuse dust and, while young, their birth clouds (Charlot & Fall 2000)."""
 
+import functools
 from typing import Literal
 
 import numpy as np
@@ -78,7 +79,7 @@ class StarsAndGas:
     )
 
     def __init__(self, populations: Populations) -> None:
-        self._populations = populations
+        self.populations = populations
         rayleigh_jeans = (GRID_AA / populations.wavelength_aa[-1]) ** -2
         l_nu = on_grid(populations.wavelength_aa, populations.luminosity, rayleigh_jeans) / 10**LOG_L_NU_UNIT
         shell = black_body(SHELL_TEMPERATURE_K) / np.interp(
@@ -86,19 +87,16 @@ class StarsAndGas:
         )
         starlight = l_nu[..., np.searchsorted(GRID_AA, STARLIGHT_AA), None]
         l_nu *= 1 - CO_DEPTH * bump(CO_AA, CO_LOG_WIDTH) * (populations.log_age[:, None] > 7)
-        self._l_nu = (l_nu + SHELL_SHARE * starlight * shell) * (GRID_AA > LYMAN_LIMIT_AA)
+        self.l_nu = (l_nu + SHELL_SHARE * starlight * shell) * (GRID_AA > LYMAN_LIMIT_AA)
 
     def light(self, point: Point, scene: Scene) -> Values:
         edges_yr = history.bin_edges_yr(scene.universe_age_yr)
-        shares = history.population_shares(edges_yr, self._populations.log_age)
-        templates = np.swapaxes(shares @ self._l_nu, 0, 1).reshape(-1, len(GRID_AA))
-        surviving = (shares @ self._populations.surviving_mass.T).reshape(1, -1)
-
+        templates, surviving = _binned(self, scene.universe_age_yr)
         metals = spread_over(
-            self._populations.log_metallicity, point["log_metallicity"], METALLICITY_SPREAD_DEX
+            self.populations.log_metallicity, point["log_metallicity"], METALLICITY_SPREAD_DEX
         )
         formed = history.formed_masses(point, edges_yr, scene.universe_age_yr)
-        formed = formed / (surviving.reshape(len(formed), -1).mean(axis=1)[None] @ formed)
+        formed = formed / (surviving @ formed)
         scene.specific_sfr, scene.formed_mass = total(formed[:2]) / history.SFR_WINDOW_YR, total(formed)
 
         channels, n_young = scene.channels.with_rows(_BALANCE), len(metals)
@@ -118,3 +116,11 @@ class StarsAndGas:
         return (young * np.exp(-cloud) + old) * (
             1 + dusty * (channels.transmitted(_CURVES[:2], diffuse, typical) - 1)
         )
+
+
+@functools.lru_cache(1)  # A fit asks for the same several times over.
+def _binned(stars: StarsAndGas, universe_age_yr: float) -> tuple[Floats, Floats]:
+    """A spectrum for each bin of age and each metallicity; and, as a row, each bin's surviving mass."""
+    shares = history.population_shares(history.bin_edges_yr(universe_age_yr), stars.populations.log_age)
+    templates = np.swapaxes(shares @ stars.l_nu, 0, 1).reshape(-1, len(GRID_AA))
+    return templates, (shares @ stars.populations.surviving_mass.T).mean(axis=1)[None]
