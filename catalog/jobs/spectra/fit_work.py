@@ -24,7 +24,7 @@ class KeyedSpectra(NamedTuple):
 
 
 def announcing_compilation_of_solver(announce: bool) -> AbstractContextManager[None]:
-    message = "Compiling the solver. This takes some seconds, and is done only once."
+    message = "Compiling a solver. This takes some seconds, and later runs will not need to."
     return announcing_compilation(lambda: say(message) if announce else None)
 
 
