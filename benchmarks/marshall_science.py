@@ -82,6 +82,7 @@ def redshift(db: agndb.Database) -> None:
     )
     for priors in ({"config": FLAT_PRIORS}, {"preset": "quasars"}):
         db.fit_sed("real", model="marshall", sources=chosen, free_redshift="all", **priors)
+        db.show_results(db.runs()["run_id"].max())  # A run on some of the sources is only a trial.
         print(priors)
         report_redshifts(db)
 

@@ -33,6 +33,7 @@ def compare_seds(db: agndb.Database, photometry: str, sets: tuple[str, str] = SE
     results, fits = [], []
     for name in sets:
         db.fit_sed("real", model="marshall", sources=complete["source_id"], templates=name, workers=1)
+        db.show_results(db.runs()["run_id"].max())  # A run on some of the sources is only a trial.
         results.append(db.sql("from sed_results where family is not null"))
         fits.append(db.sql("from sed_fits"))
         seconds = fits[-1].group_by("source_id").agg(pl.sum("cpu_seconds"))["cpu_seconds"].median()
