@@ -30,6 +30,7 @@ from agndb.fitting.templates.panchromatic import Populations
 V_BAND_AA = 5500.0
 METALLICITY_SPREAD_DEX = 0.22
 STEEP_SLOPE, BUMP_AA, BUMP_LOG_WIDTH, BUMP_DEPTH = -0.5, 2175.0, 0.08, 0.8
+USUAL_STEEPNESS = 0.35
 BALANCE_EDGES_AA = np.array([LYMAN_LIMIT_AA, 2000.0, 4000.0, 9000.0, 4e4])
 # The shells of old giants add this much at 12 µm, over the stars' own f_ν at 3.4 µm, as in passive galaxies.
 SHELL_SHARE, SHELL_TEMPERATURE_K, SHELL_AA, STARLIGHT_AA = 0.07, 330.0, 1.2e5, 3.4e4
@@ -37,7 +38,9 @@ CO_AA, CO_LOG_WIDTH, CO_DEPTH = 4.7e4, 0.1, 0.13  # Cool stars absorb here, but 
 
 _CALZETTI = calzetti_optical_depth(GRID_AA.clip(LYMAN_LIMIT_AA))
 _STEEP = _CALZETTI * (GRID_AA / V_BAND_AA) ** STEEP_SLOPE + BUMP_DEPTH * bump(BUMP_AA, BUMP_LOG_WIDTH)
-_CURVES = np.array([_CALZETTI, _STEEP - _CALZETTI, V_BAND_AA / GRID_AA])
+# A screen takes its spread across a band from its first curve, so that one is the usual mixture.
+_USUAL = _CALZETTI + USUAL_STEEPNESS * (_STEEP - _CALZETTI)
+_CURVES = np.array([_USUAL, _STEEP - _CALZETTI, V_BAND_AA / GRID_AA])
 _BALANCE_WINDOWS = window_response(np.column_stack([BALANCE_EDGES_AA[:-1], BALANCE_EDGES_AA[1:]]))
 _BALANCE = _BALANCE_WINDOWS * np.diff(np.log(BALANCE_EDGES_AA))[:, None] * FREQUENCY
 
@@ -61,7 +64,7 @@ class StarsAndGas:
         Parameter(
             "attenuation_steepness",
             "0 is Calzetti's curve; 1 is that times wavelength^-0.5, with a 2175 A bump",
-            normal(0.35, 0.35),
+            normal(USUAL_STEEPNESS, 0.35),
             (-0.5, 2.0),
         ),
         Parameter(
@@ -110,7 +113,7 @@ class StarsAndGas:
         self, point: Point, channels: Channels, young: Values, old: Values, typical: Floats
     ) -> Values:
         depth = exp10(point["log_tau_v"])
-        diffuse = np.concatenate([depth, depth * point["attenuation_steepness"]])
+        diffuse = np.concatenate([depth, depth * (point["attenuation_steepness"] - USUAL_STEEPNESS)])
         cloud = channels.means(_CURVES[2:], typical) @ exp10(point["log_tau_v"] + point["log_birth_cloud"])
         dusty = 1 / (1 + exp10(point["log_clear_share"]))
         return (young * np.exp(-cloud) + old) * (
