@@ -38,5 +38,6 @@ def test_the_cookbook_has_ten_recipes():
 
 @pytest.mark.parametrize("title", RECIPES)
 def test_a_recipe_gives_rows_in_plain_duckdb(demo, title):
-    with duckdb.connect(demo[0] / "demo.duckdb", read_only=True) as connection:
+    [path] = demo[0].glob("*.duckdb")
+    with duckdb.connect(path, read_only=True) as connection:
         assert connection.execute(RECIPES[title]).fetchall()

@@ -19,7 +19,10 @@ from support.sed import MARSHALL, filters, ingest, model, planted_table
 
 pytestmark = pytest.mark.usefixtures("empty_warehouse")
 
-FITS = "select * exclude (cpu_seconds, run_id, job_id, fitted_in_run_id) from sed_fits order by all"
+FITS = (
+    "select * exclude (cpu_seconds, run_id, settings_run_id, job_id, fitted_in_run_id) "
+    "from sed_fits order by all"
+)
 
 
 def scalar(db, query):
