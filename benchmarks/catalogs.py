@@ -37,9 +37,10 @@ def time_formats(folder: Path, n_rows: int) -> None:
         "ra": rng.uniform(0, 360, n_rows),
         "dec": rng.uniform(-60, 60, n_rows),
     }
+    magnitudes = rng.uniform(18, 25, n_rows)
     for band in PAPER_BANDS:
         columns |= {
-            band: rng.uniform(18, 25, n_rows).round(4),
+            band: rng.normal(magnitudes, 0.2).round(4),
             f"{band}_err": rng.uniform(0.01, 0.2, n_rows).round(4),
         }
     frame = pl.DataFrame(columns)

@@ -25,7 +25,7 @@ from support.sed import FAMILY, QUASAR_IN_OLD_HOST, filters, model, planted, pos
 
 WITH_LIMITS = [UPPER_LIMIT] * 3 + [FLUX] * 7
 PRIOR_SHARE = 0.1
-BRUTE_DRAWS = {"agn_galaxy": 900_000, "agn_galaxy_lines": 900_000, "galaxy": 400_000, "agn": 100_000}
+MOST_BATCHES = 12
 
 
 def cumulative(values, weights, at):
@@ -69,7 +69,7 @@ def brute_force(posterior, count, rng):
 
 @pytest.mark.parametrize(
     ("terms", "variability"),
-    [(FLUX, 0), (MAGNITUDE, 0), (WITH_LIMITS, 0), (FLUX, 0.1)],
+    [(FLUX, 0), (MAGNITUDE, 0), (WITH_LIMITS, 0), (FLUX, 0.15)],
     ids=["flux", "magnitude", "limits", "variable"],
 )
 @pytest.mark.parametrize("name", list(FAMILY))
@@ -79,9 +79,12 @@ def test_evidence_and_marginals_of_a_narrow_mode_match_brute_force(name, terms, 
     posterior, free = posterior_of(source, name, terms, variability), list(family.free)
     sample = engine.sample(posterior, family.monitored, rng)
 
-    points, log_weights = brute_force(posterior, BRUTE_DRAWS[name], rng)
-    weights = np.exp(log_weights - log_weights.max())
-    brute_size = weights.sum() ** 2 / (weights @ weights)
+    batches, brute_size = [], 0
+    while brute_size <= 100 and len(batches) < MOST_BATCHES:
+        batches.append(brute_force(posterior, 300_000, rng))
+        points, log_weights = map(np.concatenate, zip(*batches, strict=True))
+        weights = np.exp(log_weights - log_weights.max())
+        brute_size = weights.sum() ** 2 / (weights @ weights)
     assert brute_size > 100
 
     error = np.hypot(sample.log_evidence_err, brute_size**-0.5)
