@@ -135,7 +135,7 @@ def test_a_prior_that_only_marshalls_model_has_implies_it_and_the_command_names_
     (tmp_path / "fit.toml").write_text("[priors]\nlog_tau = [-1, 0]")
     done = cli("fit", "sed", "toy", "--config", "fit.toml", "--templates", "builtin")
     assert "this run uses --model marshall" in done.stderr
-    assert "irac_4 of 4, mips_24 of 4" in done.stderr
+    assert "irac_4 (4 sources), mips_24 (4 sources)" in done.stderr
     assert {row["model"] for row in results(fitted).values()} == {"marshall"}
 
 

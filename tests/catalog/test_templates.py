@@ -274,9 +274,8 @@ def test_own_eigenspectra_get_the_robust_method_once_priors_are_trained(sdss, tm
 def test_angles_of_different_eigenspectra_are_never_shown_together(sdss):
     sdss.fit_spectra("paper", templates="paper")
     n_fitted = sdss.sql("select count(host_fraction) from table2").item()
-    sdss.fit_spectra("paper", spectra=["0750-52235-0499"], templates="builtin")
+    sdss.fit_spectra("paper", spectra=["0750-52235-0499"], templates="builtin", name="builtin")
     for relation in ("table2", "decompositions where method = 'paper'"):
-        counts = sdss.sql(
-            f"select count(columns('^(host_fraction|(phi|theta)_(host|agn))$')) from {relation}"
-        )
-        assert counts.row(0) == (n_fitted, 1, 1, 1, 1)
+        query = f"select count(columns('^(host_fraction|(phi|theta)_(host|agn))$')) from {relation}"
+        assert sdss.sql(query).row(0) == (n_fitted,) * 5
+        assert agndb.open(sdss.path, results="builtin").sql(query).row(0) == (1,) * 5

@@ -25,23 +25,42 @@ from support.sed import FAMILY, QUASAR_IN_OLD_HOST, filters, model, planted, pos
 
 WITH_LIMITS = [UPPER_LIMIT] * 3 + [FLUX] * 7
 PRIOR_SHARE = 0.1
-MOST_BATCHES = 12
+MOST_BATCHES, CELLS = 12, 6
 
 
 def cumulative(values, weights, at):
     return (values[:, None] < at).T @ weights / weights.sum()
 
 
-def brute_force(posterior, count, rng):
+def cells_of(posterior, points):
+    """Each point's place in a grid over the prior of the free shapes, of shape (shapes, points)."""
+    low, high = posterior.bounds
+    shapes = [index for index in np.flatnonzero(high > low) if index not in AMPLITUDES]
+    return shapes, ((points[:, shapes] - low[shapes]) / (high[shapes] - low[shapes]) * CELLS).astype(int).T
+
+
+def brute_force(posterior, count, rng, pilot=None):
     """Points, with ln of their importance weights, made without the engine.
 
-    The shapes come from the prior. Each amplitude in turn comes either from its prior or from Student's
+    The shapes come from the prior, or more often from the cells where a pilot sample had weight.
+    Each amplitude in turn comes either from its prior or from Student's
     t about the least-squares solution, so that a narrow mode is met wherever it lies.
     """
     (low, high), data = posterior.bounds, posterior.data
     free, present = np.flatnonzero(high > low), np.flatnonzero(np.isfinite(low[list(AMPLITUDES)]))
     points = np.tile(low, (count, 1))
     points[:, free] = rng.uniform(low[free], high[free], (count, len(free)))
+    log_weights = np.zeros(count)
+    if pilot:
+        shapes, cells = cells_of(posterior, pilot[0])
+        grid = (CELLS,) * len(shapes)
+        weights = np.exp(pilot[1] - pilot[1].max())
+        shares = np.sqrt(np.bincount(np.ravel_multi_index(cells, grid), weights, CELLS ** len(shapes)))
+        shares = PRIOR_SHARE / len(shares) + (1 - PRIOR_SHARE) * shares / shares.sum()
+        chosen = rng.choice(len(shares), count, p=shares)
+        places = np.transpose(np.unravel_index(chosen, grid)) + rng.random((count, len(shapes)))
+        points[:, shapes] = low[shapes] + (high[shapes] - low[shapes]) * places / CELLS
+        log_weights -= np.log(shares[chosen] * len(shares))
     from_prior = 10 ** points[:, AMPLITUDES][:, present]
 
     varying = data.is_variable * data.variability * data.flux / 2
@@ -52,7 +71,6 @@ def brute_force(posterior, count, rng):
     covariance = np.linalg.inv(design @ design.mT + 1e-9 * np.eye(len(present)))
     centres, factor = np.matvec(covariance, design @ (data.flux / sigma)), np.linalg.cholesky(covariance)
 
-    log_weights = np.zeros(count)
     for index, parameter in enumerate(np.array(AMPLITUDES)[present]):
         centre, width = centres[:, index], factor[:, index, index]
         drawn = np.where(
@@ -79,9 +97,10 @@ def test_evidence_and_marginals_of_a_narrow_mode_match_brute_force(name, terms, 
     posterior, free = posterior_of(source, name, terms, variability), list(family.free)
     sample = engine.sample(posterior, family.monitored, rng)
 
+    pilot = brute_force(posterior, 200_000, rng, brute_force(posterior, 200_000, rng))
     batches, brute_size = [], 0
     while brute_size <= 100 and len(batches) < MOST_BATCHES:
-        batches.append(brute_force(posterior, 300_000, rng))
+        batches.append(brute_force(posterior, 300_000, rng, pilot))
         points, log_weights = map(np.concatenate, zip(*batches, strict=True))
         weights = np.exp(log_weights - log_weights.max())
         brute_size = weights.sum() ** 2 / (weights @ weights)

@@ -101,12 +101,13 @@ def test_the_posterior_is_that_of_the_dense_gaussians(truth):
 
 
 @settings(max_examples=15)
-@given(st.floats(0.1, 0.9), st.floats(0.01, 1.15), st.floats(-18, 12), st.integers(0, 100))
-def test_the_flux_scale_changes_nothing(method, fraction, z, log_scale, seed):
+@given(st.floats(0.1, 0.9), st.floats(0.01, 1.15), st.integers(-60, 40), st.integers(0, 100))
+def test_the_flux_scale_changes_nothing(method, fraction, z, log2_scale, seed):
+    """Powers of two, since any other factor rounds the pixels, which are kept in single precision."""
     flux = planted(method, fraction, z) + np.random.default_rng(seed).normal(size=len(WAVELENGTH_AA))
     spectra = [
         NoisySpectrum(WAVELENGTH_AA / (1 + z), flux * scale, np.full(len(flux), scale**2))
-        for scale in (1.0, 10**log_scale)
+        for scale in (1.0, 2.0**log2_scale)
     ]
     found = method.mixture_at(z).fit(as_batch(spectra, z))
     assert found.fraction[1] == pytest.approx(found.fraction[0], abs=1e-5)
