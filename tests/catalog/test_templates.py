@@ -272,10 +272,15 @@ def test_own_eigenspectra_get_the_robust_method_once_priors_are_trained(sdss, tm
 
 
 def test_angles_of_different_eigenspectra_are_never_shown_together(sdss):
+    queries = [
+        f"select columns('^(host_fraction|(phi|theta)_(host|agn))$') from {relation} order by all"
+        for relation in ("table2", "decompositions where method = 'paper'")
+    ]
     sdss.fit_spectra("paper", templates="paper")
-    n_fitted = sdss.sql("select count(host_fraction) from table2").item()
+    before = [sdss.sql(query) for query in queries]
     sdss.fit_spectra("paper", spectra=["0750-52235-0499"], templates="builtin", name="builtin")
-    for relation in ("table2", "decompositions where method = 'paper'"):
-        query = f"select count(columns('^(host_fraction|(phi|theta)_(host|agn))$')) from {relation}"
-        assert sdss.sql(query).row(0) == (n_fitted,) * 5
-        assert agndb.open(sdss.path, results="builtin").sql(query).row(0) == (1,) * 5
+    for query, shown in zip(queries, before, strict=True):
+        assert sdss.sql(query).equals(shown)
+        apart = agndb.open(sdss.path, results="builtin").sql(query).drop_nulls()
+        assert len(apart) > 0
+        assert set(apart["phi_agn"]).isdisjoint(shown["phi_agn"].filter(shown["phi_agn"] != 0))
