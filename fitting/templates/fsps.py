@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from agndb.fitting.arrays import Floats
+from agndb.fitting.arrays import Floats, interpolation_weights
 from agndb.fitting.constants import LYMAN_LIMIT_AA, PLANCK_ERG_S, SPEED_OF_LIGHT_AA_S
 from agndb.fitting.templates.sets import STARS
 
@@ -68,7 +68,7 @@ def _read_nebular(path: Path, log_age: Floats) -> tuple[Floats, Floats]:
     ours = np.flatnonzero((log_metallicity == GAS_LOG_METALLICITY) & (log_ionisation == GAS_LOG_IONISATION))
     log_emission = np.log(np.loadtxt([rows[2 * index + 1] for index in ours]) + _LOG_OF_ZERO_FLOOR)
     table_log_age = np.log10(age_yr[ours])
-    age_weights = np.transpose([np.interp(log_age, table_log_age, node) for node in np.eye(len(ours))])
+    age_weights = interpolation_weights(log_age, table_log_age)
     emission = np.exp(age_weights @ log_emission) * (log_age <= table_log_age[-1])[:, None]
     return np.loadtxt([wavelengths]), emission
 

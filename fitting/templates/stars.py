@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from agndb.errors import AgndbError
-from agndb.fitting.arrays import Floats
+from agndb.fitting.arrays import Floats, interpolation_weights
 from agndb.fitting.constants import LYMAN_LIMIT_AA
 from agndb.fitting.templates.fsps import StellarGrid, read_stellar_grid
 from agndb.fitting.templates.records import read_record, write_arrays
@@ -34,9 +34,7 @@ def standardised(grid: StellarGrid, name: str) -> StellarGrid:
     """Ages interpolated linearly in their logarithm, and close pixels merged with their flux conserved."""
     if fault := _fault(grid):
         raise AgndbError(f"The stellar grid of {name} cannot be used: {fault}.")
-    age_weights = np.transpose(
-        [np.interp(LOG_AGES, grid.log_age, node) for node in np.eye(len(grid.log_age))]
-    )
+    age_weights = interpolation_weights(LOG_AGES, grid.log_age)
     wavelength_aa, luminosity = _thinned(grid.wavelength_aa, age_weights @ grid.luminosity)
     luminosity = np.maximum(luminosity, FAINTEST_SHARE * luminosity.max(axis=1, keepdims=True))
     return StellarGrid(wavelength_aa, LOG_AGES, luminosity, age_weights @ grid.surviving_mass)
