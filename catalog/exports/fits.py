@@ -1,9 +1,9 @@
-"""A FITS binary table, which fitsio lays out and describes."""
+"""A FITS binary table, written by fitsio."""
 
 import json
 import textwrap
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import fitsio
 import numpy as np
@@ -18,9 +18,7 @@ from agndb.exports.units import spelt_unit
 MAX_COLUMNS = 999
 _BYTES_PER_WRITE = 1 << 24
 _COMMENT_WIDTH = 70
-_NUMBERS = {"Int64": ">i8", "Float32": ">f4", "Float64": ">f8", "Boolean": "?"}
-_PRIMARY_CARDS = {"SIMPLE": "T", "BITPIX": 8, "NAXIS": 0, "EXTEND": "T"}
-_EMPTY_FILE = "".join(f"{key:8}= {value:>20}".ljust(80) for key, value in _PRIMARY_CARDS.items()) + "END"
+_NUMBERS = {"Int64": "i8", "Float32": "f4", "Float64": "f8", "Boolean": "?"}
 
 
 def write_fits(table: DescribedTable, path: Path) -> None:
@@ -30,35 +28,24 @@ def write_fits(table: DescribedTable, path: Path) -> None:
         # FITS has a NULL boolean, but astropy reads it as false.
         with_null_flags = [name for name in spool.with_nulls if spool.schema[name] == pl.Boolean]
         spool.schema.update(dict.fromkeys(with_null_flags, pl.Int64()))
-        row = np.dtype(
-            [("", _NUMBERS.get(str(kind), f"S{spool.n_bytes[name]}")) for name, kind in spool.schema.items()]
-        )
-        file.seek(_lay_out(file, row, spool.n_rows, _cards(table, spool)))
-        # fitsio would write the rows a cell at a time, and so double the time of a large export.
-        for frame in spool.frames:
-            for part in frame.iter_slices(_BYTES_PER_WRITE // row.itemsize + 1):
-                file.write(np.rec.fromarrays([_stored(values) for values in part], row).data)
+        types = [_NUMBERS.get(str(kind), f"S{spool.n_bytes[name]}") for name, kind in spool.schema.items()]
+        row = np.dtype([("", each) for each in types])
+        # fitsio cannot start a table in a file that exists, and would take brackets in its name for a filter.
+        with fitsio.FITS("mem://", "rw") as empty:
+            empty.create_table_hdu(dtype=row)
+            empty[-1].write_keys(_cards(table, spool), clean=False)
+            file.write(empty.read_raw())
+        file.flush()
+        with fitsio.FITS(f"/dev/fd/{file.fileno()}", "rw") as units:
+            for frame in spool.frames:
+                for part in frame.iter_slices(_BYTES_PER_WRITE // row.itemsize + 1):
+                    units[-1].append(list(map(_stored, part, types)), columns=range(len(types)))
 
 
-def _lay_out(file: BinaryIO, row: np.dtype[Any], n_rows: int, cards: list[dict[str, Any]]) -> int:
-    """Write the headers and room for the rows, and return where those begin."""
-    file.write(_EMPTY_FILE.ljust(2880).encode())  # To start a file itself, fitsio would remove this one.
-    file.flush()
-    name = f"/dev/fd/{file.fileno()}"  # fitsio would take brackets in its real name for a filter.
-    with fitsio.FITS(name, "rw") as units:
-        units.create_table_hdu(dtype=row)
-        units[-1].write_keys(cards, clean=False)
-        units[-1].resize(n_rows)
-    with fitsio.FITS(name) as units:
-        return units[-1].get_offsets()["data_start"]
-
-
-def _stored(values: pl.Series) -> np.ndarray:
+def _stored(values: pl.Series, dtype: str) -> np.ndarray:
     if values.dtype == pl.String:
         coded = values.fill_null("").cast(pl.Binary).to_arrow().dictionary_encode()
-        return np.array(coded.dictionary.to_pylist(), "S")[coded.indices.to_numpy()]
-    if values.dtype == pl.Boolean:
-        return np.where(values.to_numpy(), b"T", b"F").view(bool)
+        return np.array(coded.dictionary.to_pylist(), dtype)[coded.indices.to_numpy()]
     return (values.fill_null(NULL_INTEGER) if values.dtype == pl.Int64 else values).to_numpy()
 
 

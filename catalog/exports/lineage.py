@@ -1,138 +1,88 @@
 """Which stored column each of a query's columns is, from the query's words.
 
-A wrong unit is worse than none, so a name that the query defines anywhere gets no comment, unless it is
-only another name for a column.
+A wrong unit is worse than none, so a name that the query computes anywhere gets no comment.
 """
 
-import itertools
-from collections import defaultdict
+import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 import duckdb
 
 from agndb.exports.described import Column
 
-Comments = Mapping[str, Mapping[str, str]]
-"""By relation and column, in lower case."""
-
-_ENDS_OF_ITEMS = (",", "from", ")", ";", "")
+_RESPELL = "select json_deserialize_sql(json_serialize_sql(?))"
+_NAME = r'("[^"]*"|\w+)'
+_SELECTED = rf"(?:select|distinct|,) (?:{_NAME}\.)?{_NAME}"  # s.ra
+_AS_SUBQUERY = r" as (?:not )?(?:materialized )?\("
+_NEW_NAMES = (
+    rf" as {_NAME}\([^()]*\)",  # as t(a, b)
+    rf"{_NAME} \([^()]*\){_AS_SUBQUERY}",  # with t (a, b) as
+    r"\bunpivot .*? in ",
+    rf"{_NAME} :=",  # A struct's field.
+)
+_STAR = r"(select |distinct |, |\.)(\*|columns\()"
 
 
 class Lineage:
-    def __init__(self, query: str, comments: Comments) -> None:
-        self._query, self._comments = query.encode(), comments
-        tokens = duckdb.tokenize(query)
-        stops = [start for start, _ in tokens[1:]] + [len(self._query)]
-        self._spans = [
-            (start, stop)
-            for (start, kind), stop in zip(tokens, stops, strict=True)
-            if kind != duckdb.token_type.comment
-        ]
-        words = [self._query[start:stop].decode().strip().lower() for start, stop in self._spans]
-        self._words = [word.strip('"') for word in words] + [""] * 4  # So that every word has neighbours.
-        self._places = defaultdict(list)
-        for place, word in enumerate(self._words[: len(words)]):
-            self._places[word.strip("'")].append(place)
-        self._relations = [word for word in dict.fromkeys(self._words) if word in comments]
-        self._item_starts = set(self._starts_of_selected_items())
-        starred = (self._start_of_reference(place) for place in self._places["*"] + self._places["columns"])
-        has_bare_from = len(self._places["from"]) > len(self._places["select"])
-        self._has_star = has_bare_from or not self._item_starts.isdisjoint(starred)
-        self._is_traceable = not (self._changes_many_columns() or self._unites_different_columns())
+    def __init__(self, query: str, comments: Mapping[str, Mapping[str, str]]) -> None:
+        """`query` is in the standard spelling. `comments` are by relation and column, in lower case."""
+        is_traceable = not (_changes_many_columns(query) or _unites_different_columns(query))
+        self._read = {
+            name: comments[name] for (name,) in _names(_NAME, query) if is_traceable and name in comments
+        }
+        self._hidden = {name for (name,) in _names(_NAME + _AS_SUBQUERY, query)}
+        self._tables = _names(rf"{_NAME}? as {_NAME}", query)
+        self._has_star = bool(re.search(_STAR, query))
+        # Each is a table, a column and the name that it gets. What is computed has only that name.
+        self._items = _names(rf"(?:{_SELECTED})? as {_NAME}", query)
+        self._items += [(table, name, name) for table, name in _names(rf"{_SELECTED}(?=, | from )", query)]
+        for found in re.finditer("|".join(_NEW_NAMES), query):
+            self._items += [("", "", name) for (name,) in _names(_NAME, found[0])]
 
     def comment_of(self, name: str) -> str:
         """Columns that differ in unit leave the name without one."""
-        found = list(self._sources(name.lower(), frozenset())) if self._is_traceable else []
+        found = list(self._sources(name.lower(), frozenset()))
         units = {Column.from_comment(name, comment).unit for comment in found}
         return found[0] if len(units) == 1 and all(found) else ""
 
     def _sources(self, name: str, seen: frozenset[str]) -> Iterator[str]:
         """The comment of each column that may have this name; an empty one for whatever is computed."""
-        words, is_used = self._words, False
-        for place in self._places[name]:
-            if (original := self._renamed_column(place)) is not None:
-                if (relation := self._qualifier(original)) is not None:
-                    yield self._comments[relation].get(words[original], "")
-                elif words[original] == name:
-                    is_used = True
-                else:
-                    yield from [""] if name in seen else self._sources(words[original], seen | {name})
-            elif not self._is_reference(place):
-                yield ""
-            elif (relation := self._qualifier(place)) is None:
-                is_used = True
-            elif self._start_of_reference(place) in self._item_starts and words[place + 1] in _ENDS_OF_ITEMS:
-                yield self._comments[relation].get(name, "")
-        if is_used or self._has_star or not self._places[name]:
-            yield from (
-                self._comments[each][name] for each in self._relations if name in self._comments[each]
-            )
+        stored = [columns[name] for columns in self._read.values() if name in columns]
+        items = [(table, column) for table, column, alias in self._items if alias == name]
+        for table, column in items:
+            meant = {relation for relation, alias in self._tables if alias == table} or {table}
+            if meant <= self._read.keys() - self._hidden:
+                yield from (self._read[relation].get(column, "") for relation in sorted(meant))
+            elif column == name:
+                yield from stored
+            else:
+                yield from self._sources(column, seen | {name}) if column and column not in seen else [""]
+        if self._has_star or seen or not items:
+            yield from stored
 
-    def _renamed_column(self, alias: int) -> int | None:
-        """The column's place, if this word ends a selected item such as `s.ra as x`."""
-        column = alias - 2 if self._words[alias - 1] == "as" else alias - 1
-        is_bare = self._start_of_reference(column) in self._item_starts and self._words[column] != "."
-        return column if is_bare and self._words[column].isidentifier() else None
 
-    def _start_of_reference(self, place: int) -> int:
-        return place - 2 if self._words[place - 1] == "." else place
+def standard_spelling(connection: duckdb.DuckDBPyConnection, select: str) -> str:
+    """DuckDB's, in which every alias follows `as`, less any quoted text. Some pivots have none."""
+    with suppress(duckdb.Error):
+        [(text,)] = connection.execute(_RESPELL, [select]).fetchall()
+        return re.sub(r"""("[^"]*")|'[^']*'""", r"\1", text.lower())
+    return ""
 
-    def _qualifier(self, place: int) -> str | None:
-        """The stored relation for which the word before a dot stands, if it is one throughout the query."""
-        if self._words[place - 1] != ".":
-            return None
-        words, alias = self._words, self._words[place - 2]
-        meant = {
-            alias if words[each - 1] in ("from", "join", ",") else words[each - 1 - (words[each - 1] == "as")]
-            for each in self._places[alias]
-            if words[each + 1] != "."
-        }
-        return meant.pop() if len(meant) == 1 and meant <= self._comments.keys() else None
 
-    def _is_reference(self, place: int) -> bool:
-        """Whether the word uses a name, and does not define it: only then could a number stand there."""
-        words = self._words
-        if words[place - 1] == ".":
-            return True
-        if place in self._item_starts and words[place + 1] != ":":
-            return True
-        opening = place - 1
-        while words[opening] == "," and opening > 1:
-            opening -= 2
-        if words[opening] == "(" and words[opening - 1] in ("using", "exclude"):
-            return True
-        start, stop = self._spans[place]
-        try:
-            duckdb.extract_statements((self._query[:start] + b" 0.5 " + self._query[stop:]).decode())
-        except duckdb.ParserException:
-            return False
-        return words[place + 1] != ":"
+def _changes_many_columns(query: str) -> bool:
+    """An expression of `columns(...)` keeps the names of the columns that it changes."""
+    harmless = r"select ([^()]*, )?(columns\([^()]*\)(, | from ))+|order by columns"  # The last is `by all`.
+    return "columns(" in re.sub(harmless, "", query)
 
-    def _starts_of_selected_items(self) -> Iterator[int]:
-        is_selecting = [False]  # For each open bracket.
-        for place, word in enumerate(self._words):
-            if word in ("(", "[", "{"):
-                is_selecting.append(False)
-            elif word in (")", "]", "}") and len(is_selecting) > 1:
-                is_selecting.pop()
-            elif word in ("select", "from", "where", "group", "order"):
-                is_selecting[-1] = word == "select"
-            if is_selecting[-1] and word in ("select", ","):
-                yield place + 1 + (self._words[place + 1] == "distinct")
 
-    def _changes_many_columns(self) -> bool:
-        """An expression of `columns(...)` keeps the names of the columns that it changes."""
-        return any(
-            place not in self._item_starts or self._words[place + 4] not in _ENDS_OF_ITEMS
-            for place in self._places["columns"]
-        )
+def _unites_different_columns(query: str) -> bool:
+    """A union by position may put another quantity under the first branch's name."""
+    selections = set(re.findall(r"\bselect (.*?)(?: from |$)", query))
+    is_by_position = re.search(r"\bunion (?!(all )?by name)", query)
+    return bool(is_by_position and (len(selections) > 1 or re.search(_STAR, query)))
 
-    def _unites_different_columns(self) -> bool:
-        """A union by position may put another quantity under the first branch's name."""
-        if all("name" in self._words[place + 2 : place + 4] for place in self._places["union"]):
-            return False
-        lists = [
-            tuple(itertools.takewhile(lambda word: word not in ("from", "union"), self._words[place:]))
-            for place in self._places["select"]
-        ]
-        return len(lists) <= len(self._places["union"]) or len(set(lists)) > 1 or "*" in lists[0]
+
+def _names(pattern: str, text: str) -> list[list[str]]:
+    """Those of each match, without their quotes."""
+    return [[name.strip('"') for name in found.groups("")] for found in re.finditer(pattern, text)]

@@ -9,7 +9,8 @@ from duckdb.sqltypes import DuckDBPyType
 
 from agndb.errors import AgndbError, nearest_names
 from agndb.exports.described import Column, DescribedTable
-from agndb.exports.lineage import Lineage
+from agndb.exports.lineage import Lineage, standard_spelling
+from agndb.warehouse.catalogs import quoted
 
 Values = Literal["typed", "plain", "printed"]
 """With their own types; as numbers, booleans or text; or those, with lists of words spelt out."""
@@ -43,20 +44,29 @@ def read_relation(
     """The relation; or the rows of `query`, which has the same columns."""
     description = dict(connection.execute(_RELATIONS).fetchall())[name] or ""
     comments = dict(connection.execute(_COMMENTS).fetchall())[name.lower()]
-    rows = connection.sql(query or f"from {_quoted(name)}")
+    rows = connection.sql(query or f"from {quoted(name)}")
     return _described(rows, name, description, lambda column: comments.get(column.lower(), ""), values)
 
 
 def read_query(connection: Connection, query: str, *, values: Values = "plain") -> DescribedTable:
-    kinds = [statement.type.name for statement in duckdb.extract_statements(query)]
+    statements = duckdb.extract_statements(query)
+    kinds = [statement.type.name for statement in statements]
     # A pivot that has to look for its columns is several statements in one.
     is_pivot = kinds == ["MULTI"] and query.split()[0].lower() in ("pivot", "with", "select", "from")
     if not is_pivot and (kinds[-1:] != ["SELECT"] or not set(kinds) <= {"SELECT", "SET"}):
         raise AgndbError("Only a table, a view or a SELECT can be exported. Run other SQL with 'agndb sql'.")
     description = f"The rows of: {' '.join(query.split())}"
-    rows = connection.sql(query).project("*")  # This numbers any repeated names.
-    lineage = Lineage(query, dict(connection.execute(_COMMENTS).fetchall()))
+    rows = connection.sql(_without_last_semicolon(query)).project("*")  # This numbers any repeated names.
+    spelling = standard_spelling(connection, statements[-1].query)
+    lineage = Lineage(spelling, dict(connection.execute(_COMMENTS).fetchall()))
     return _described(rows, "query", description, lineage.comment_of, values)
+
+
+def _without_last_semicolon(query: str) -> str:
+    """DuckDB cannot select from a query that has a comment after it."""
+    starts = [start for start, kind in duckdb.tokenize(query) if kind != duckdb.token_type.comment]
+    text = query.encode()
+    return text[: starts[-1]].decode() if text.startswith(b";", starts[-1]) else query
 
 
 def _described(
@@ -76,7 +86,7 @@ def _described(
 
 def _plain(name: str, kind: DuckDBPyType, values: Values) -> str:
     """The column as numbers, booleans or text, which every format can hold."""
-    column = _quoted(name)
+    column = quoted(name)
     if kind.id in _PLAIN or (kind.id == "decimal" and str(kind).endswith(",0)")):
         return column
     if values == "printed" and str(kind) == "VARCHAR[]":
@@ -84,7 +94,3 @@ def _plain(name: str, kind: DuckDBPyType, values: Values) -> str:
     if kind.id in _NESTED:
         return f"to_json({column})::varchar as {column}"
     return f"{column}::{'double' if kind.id == 'decimal' else 'varchar'} as {column}"
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
