@@ -11,22 +11,19 @@ _OPEN_FILES = Path("/proc/self/fd")
 
 
 @contextmanager
-def whole_file(path: Path, *, overwrite: bool, nameless: bool = False) -> Iterator[Path]:
+def whole_file(path: Path, *, overwrite: bool) -> Iterator[Path]:
     """Yield a path to write to, which becomes `path` only if the block succeeds.
 
-    A `nameless` file leaves nothing behind even if the process is killed. Its path has no suffix, and may
-    be an empty file already, which the block must fill and not replace.
+    Where it can, the file has no name until then, so that even a kill leaves nothing behind. The path says
+    nothing of the format, and may be an empty file already, which the block must fill and not replace.
     """
     if os.path.exists(path) and not overwrite:  # noqa: PTH110  Path.exists fails on a name that is too long.
         raise AgndbError(f"{path} exists. Give --overwrite to replace it.")
-    # Where a file cannot be nameless, it is at least in plain sight.
-    partial = path.with_name(
-        f"{path.name}.{os.getpid()}.part" if nameless else f".{os.getpid()}.part.{path.name}"
-    )
+    partial = path.with_name(f"{path.name}.{os.getpid()}.part")
     try:
         with ExitStack() as ending:
             ending.callback(partial.unlink, missing_ok=True)
-            if nameless and (descriptor := _open_nameless(path.parent)) is not None:
+            if (descriptor := _open_nameless(path.parent)) is not None:
                 ending.callback(os.close, descriptor)
                 yield _OPEN_FILES / str(descriptor)
                 ending.callback(os.close, open_files := os.open(_OPEN_FILES, os.O_RDONLY))

@@ -43,7 +43,7 @@ def exported_file(
         raise AgndbError(f"{path} is the warehouse itself. Give another name.")
     if path.suffix.lower() not in suffixes:
         raise AgndbError(f"{path} has no known format. End its name with {', '.join(suffixes)}.")
-    return whole_file(path, overwrite=overwrite, nameless=True)
+    return whole_file(path, overwrite=overwrite)
 
 
 def export_rows(

@@ -75,5 +75,5 @@ def new_figure(width_inches: float = COLUMN_INCHES, height_inches: float = 3.5) 
 def save(figure: Figure, path: Path, *, overwrite: bool, dpi: int = 300) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise AgndbError(f"{path} has no known format. End its name with {', '.join(SUFFIXES)}.")
-    with whole_file(path, overwrite=overwrite, nameless=True) as partial, styled():
+    with whole_file(path, overwrite=overwrite) as partial, styled():
         figure.savefig(partial, format=path.suffix[1:].lower(), dpi=dpi)

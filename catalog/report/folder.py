@@ -13,6 +13,7 @@ from agndb.progress import say
 
 MANIFEST = ".agndb-report"
 """The checksum and name of each file that a report wrote. No other file is ever deleted."""
+_SCRATCH_PREFIX = "unfinished-agndb-report-"
 
 Entry = tuple[str, str]
 
@@ -25,12 +26,21 @@ def replacing(folder: Path) -> Iterator[Path]:
             raise AgndbError(f"{folder} holds other files than a report. Give an empty or new folder.")
         folder.mkdir(parents=True, exist_ok=True)
         (folder / MANIFEST).touch()
-        # What a kill leaves behind is in plain sight.
-        with tempfile.TemporaryDirectory(prefix="unfinished-", dir=folder) as scratch:
+        earlier = {each: _listing(each) for each in folder.glob(f"{_SCRATCH_PREFIX}*")}
+        with tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=folder) as scratch:
             yield Path(scratch)
             _move_in(Path(scratch), folder)
+        for each, listing in earlier.items():
+            if _listing(each) == listing:  # Nothing has happened there meanwhile, so its report was killed.
+                shutil.rmtree(each, ignore_errors=True)
     except OSError as error:
         raise AgndbError(f"Cannot write the report in {folder}: {error.strerror or error}.") from error
+
+
+def _listing(scratch: Path) -> set[tuple[Path, int]]:
+    with suppress(FileNotFoundError):  # A running report moves its files.
+        return {(each, each.lstat().st_mtime_ns) for each in scratch.rglob("*")}
+    return set()
 
 
 def _move_in(scratch: Path, folder: Path) -> None:

@@ -19,8 +19,9 @@ def write_arrays(path: Path, arrays: Mapping[str, Floats], origin: str) -> None:
     row = np.zeros(1, [(name, "f8" if each.ndim == 1 else "f4", each.shape) for name, each in arrays.items()])
     for name, each in arrays.items():
         row[name] = each
-    with fitsio.FITS(str(path), "rw", clobber=True) as file:
+    with fitsio.FITS("mem://", "rw") as file:  # Given the path, fitsio would replace the file, not fill it.
         file.write(row, header={"ORIGIN": origin.encode("ascii", "replace").decode()})
+        path.write_bytes(file.read_raw())
 
 
 def read_record(path: Path, kind: type[Record]) -> Record:

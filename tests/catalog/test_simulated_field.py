@@ -67,12 +67,26 @@ def test_the_photometry_is_the_truth_within_its_errors_and_comes_from_the_survey
     assert origins == {"hsc": 5 * 711, "video": 3 * 711, "swire": 2 * (711 - n_missed), "servs": 2 * n_missed}
 
 
+def video_at_eso(field):
+    """AB magnitudes, in apertures that lose more light towards the east."""
+    columns = {}
+    for band in ("J", "H", "KS"):
+        seen = pl.col(f"vista_{band.lower()}_seen")
+        columns |= {
+            f"{band}_MAG_APER_3": seen + 0.16 + 0.02 * (pl.col("ra") - 34),
+            f"{band}_MAGERR_APER_3": pl.col(f"vista_{band.lower()}_err"),
+            f"{band}_MAG_AUTO": seen - 0.3 * ~pl.col("is_star"),
+        }
+    star_class = 0.03 + 0.95 * pl.col("is_star")
+    return field.objects.select(
+        VIDEOID=pl.int_range(pl.len()), RA2000="ra", DEC2000="dec", KS_CLASS_STAR=star_class, **columns
+    )
+
+
 def test_the_commands_give_the_same_sample_with_video_from_eso(world, db, cli, tmp_path):
     source, simulation = world
     db.path.write_bytes(source.path.read_bytes())
-    formats.write_fits(
-        surveys.video_at_eso(simulation.field, np.random.default_rng(1)).fill_null(99), tmp_path / "eso.fits"
-    )
+    formats.write_fits(video_at_eso(simulation.field).fill_null(99), tmp_path / "eso.fits")
     assert cli("ingest", "video", "--file", "eso.fits").returncode == 0
     assert "bands              711" in cli("sample", "--min-z", 0.7, "--blend-radius", 2).stdout
     assert_standard_normal(pulls(db, simulation.field, PAPER_BANDS[5:8]), n_bands=3)

@@ -2,7 +2,9 @@
 
 import importlib.util
 import json
+import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
@@ -12,13 +14,15 @@ import pytest
 
 import agndb
 from agndb import AgndbError
+from agndb.downloads import sha256_of
 from agndb.fitting.sed.marshall.model import SedModel, locate_templates
 from agndb.fitting.templates import sets, yip
 from agndb.fitting.templates.fsps import SOLAR_LUMINOSITY_ERG_S
 from agndb.fitting.templates.panchromatic import PanchromaticTemplates, locate_panchromatic
 from agndb.jobs.spectra.methods import load_methods
+from agndb.jobs.templates.building import new_part
 
-from support import panchromatic, sed
+from support import panchromatic, sed, spectra
 from support.shared import shared_path
 
 TRAINING = (Path(__file__).parents[2] / "tools" / "training_quasars.txt").read_text("utf-8").split()
@@ -52,13 +56,33 @@ def test_an_altered_builtin_file_is_named(db, tmp_path, monkeypatch):
         db.verify_templates("builtin")
 
 
-def test_a_fetched_folder_serves_as_the_data_folder(cli, db, tmp_path, monkeypatch, paper_templates):
-    assert cli("templates", "fetch", "carried").returncode == 0
+def test_a_fetched_folder_serves_as_the_data_folder(db, tmp_path, monkeypatch, no_data):
+    pins = {}
+    for name, pin in sets.paper_files().items():
+        (cached := tmp_path / "cache" / pin.path).parent.mkdir(parents=True, exist_ok=True)
+        cached.write_text(name)
+        pins[name] = replace(pin, sha256=sha256_of(cached))
+    monkeypatch.setattr(sets, "paper_files", lambda: pins)
+    db.fetch_templates(tmp_path / "carried")
+    shutil.rmtree(tmp_path / "cache")
     monkeypatch.setenv("AGNDB_DATA", str(tmp_path / "carried"))
-    assert locate_templates().paths["fsps/SSP.out.spec"].is_relative_to(tmp_path)
-    assert db.verify_templates()["status"].to_list() == ["ok"] * 4
+    assert locate_templates().paths["fsps/SSP.out.spec"].read_text() == "fsps/SSP.out.spec"
+    assert set(db.list_templates()["status"]) == {"ready"}
     (tmp_path / "carried/templates/t21/pl_ext_comp_03.sph").write_text("1 2")
     assert db.list_templates().filter(status="altered")["part"].to_list() == ["quasar"]
+
+
+def test_the_real_paper_set_is_sound(db, paper_templates):
+    assert db.verify_templates()["status"].to_list() == ["ok"] * 4
+
+
+@pytest.mark.skipif(not hasattr(os, "O_TMPFILE"), reason="needs Linux's nameless files")
+def test_a_part_has_no_name_until_it_is_whole_so_a_kill_leaves_nothing(tmp_path):
+    galaxy, _ = yip.read_set(sets.locate("builtin", yip.FILES))
+    with new_part(tmp_path, sets.GALAXY_MODES, "builtin", overwrite=False) as path:
+        yip.write_eigenspectra(path, galaxy, "a test")
+        assert not list(tmp_path.iterdir())
+    assert np.array_equal(yip.read_eigenspectra(tmp_path / sets.GALAXY_MODES.own_file).modes, galaxy.modes)
 
 
 @pytest.fixture
@@ -229,21 +253,6 @@ def test_the_mean_of_real_galaxies_is_yips_first_mode(sdss, tmp_path):
     assert ours @ yips / np.linalg.norm(ours) / np.linalg.norm(yips) > 0.97
 
 
-@pytest.mark.parametrize(
-    ("kind", "where", "message"),
-    [
-        ("star", "true", "galaxy or quasar"),
-        ("quasar", "redshift > 1", "not a condition"),
-        ("quasar", "z > 99", "chooses 0 spectra"),
-        ("quasar", "z > 2", "cover 2000-2699"),
-    ],
-)
-def test_a_bad_training_set_is_refused(sdss, tmp_path, kind, where, message):
-    with pytest.raises(AgndbError, match=message):
-        sdss.build_eigenspectra(tmp_path, kind, where=where)
-    assert not list(tmp_path.iterdir())
-
-
 def test_both_methods_give_the_paper_sets_host_fractions_outside_the_training_set(sdss):
     fits = []
     for templates in ("paper", "builtin"):
@@ -260,27 +269,72 @@ def test_both_methods_give_the_paper_sets_host_fractions_outside_the_training_se
         assert shifts.abs().median() < typical_shift
 
 
-def test_own_eigenspectra_get_the_robust_method_once_priors_are_trained(sdss, tmp_path):
-    sdss.build_eigenspectra(
-        tmp_path, "quasar", where=f"spectrum_id in {TRAINING} and z < 0.7", templates="builtin"
-    )
-    chosen = {"spectra": ["0750-52235-0499"], "templates": tmp_path}
+@pytest.fixture(scope="module")
+def planted(tmp_path_factory):
+    """Sums of the builtin modes: 12 galaxies, 12 luminous quasars, and in fibre 25 one with a host."""
+    folder, rng = tmp_path_factory.mktemp("planted"), np.random.default_rng(0)
+    for fiber, host_fraction in enumerate([1] * 12 + [0] * 12 + [0.4], 1):
+        host, agn = (
+            each * rng.normal(1, 0.5, len(each)) ** np.sign(range(len(each)))
+            for each in (spectra.HOST, spectra.AGN)
+        )
+        z, brightness = rng.uniform(0.15, 0.3), 1 if host_fraction else 100
+        flux = spectra.mixture(host_fraction, host, agn).flux(z) + rng.normal(0, 0.5, len(spectra.LOGLAM))
+        target = {"CLASS": "GALAXY" if host_fraction == 1 else "QSO", "PLUG_RA": 150.0 + fiber}
+        spectra.write_spec(folder, brightness * flux, ivar=4 / brightness**2, fiber=fiber, z=z, **target)
+    db = agndb.open(folder / "agndb.duckdb", progress=False)
+    db.ingest_spectra(folder, mw_ebv=0)
+    return db
+
+
+@pytest.fixture(scope="module")
+def own_set(planted, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("own")
+    planted.build_eigenspectra(folder, "quasar", where="fiber between 13 and 24", templates="builtin")
+    return folder
+
+
+def test_trained_modes_describe_a_quasar_that_they_have_not_seen(own_set):
+    rest_aa = np.linspace(3600, 6900, 2000)
+    modes = yip.read_eigenspectra(own_set / "quasar_eigenspectra.fits").at(rest_aa, 10)
+    quasar = spectra.mixture(0).component("agn", rest_aa)
+    residuals = quasar - np.linalg.lstsq(modes.T, quasar)[0] @ modes
+    assert np.linalg.norm(residuals) < 0.02 * np.linalg.norm(quasar)
+
+
+@pytest.mark.parametrize(
+    ("kind", "where", "message"),
+    [
+        ("star", "true", "galaxy or quasar"),
+        ("quasar", "redshift > 1", "not a condition"),
+        ("quasar", "z > 99", "chooses 0 spectra"),
+        ("quasar", "fiber < 5", "these 4 cover nothing"),
+    ],
+)
+def test_a_bad_training_set_is_refused(planted, tmp_path, kind, where, message):
+    with pytest.raises(AgndbError, match=message):
+        planted.build_eigenspectra(tmp_path, kind, where=where, templates="builtin")
+    assert not list(tmp_path.iterdir())
+
+
+def test_own_eigenspectra_get_the_robust_method_once_priors_are_trained(planted, own_set):
+    chosen = {"spectra": [spectra.name_of(25)], "templates": own_set}
     with pytest.raises(AgndbError, match="agndb fit priors"):
-        sdss.fit_spectra("robust", **chosen)
-    sdss.fit_priors(tmp_path / "robust_priors.json", templates=tmp_path)
-    assert sdss.fit_spectra("robust", **chosen)["status"].to_list() == ["ok"]
+        planted.fit_spectra("robust", **chosen)
+    planted.fit_priors(own_set / "robust_priors.json", templates=own_set)
+    assert planted.fit_spectra("robust", **chosen)["status"].to_list() == ["ok"]
 
 
-def test_angles_of_different_eigenspectra_are_never_shown_together(sdss):
+def test_angles_of_different_eigenspectra_are_never_shown_together(planted, own_set):
     queries = [
         f"select columns('^(host_fraction|(phi|theta)_(host|agn))$') from {relation} order by all"
         for relation in ("table2", "decompositions where method = 'paper'")
     ]
-    sdss.fit_spectra("paper", templates="paper")
-    before = [sdss.sql(query) for query in queries]
-    sdss.fit_spectra("paper", spectra=["0750-52235-0499"], templates="builtin", name="builtin")
+    planted.fit_spectra("paper", templates="builtin")
+    before = [planted.sql(query) for query in queries]
+    planted.fit_spectra("paper", spectra=[spectra.name_of(25)], templates=own_set, name="own")
     for query, shown in zip(queries, before, strict=True):
-        assert sdss.sql(query).equals(shown)
-        apart = agndb.open(sdss.path, results="builtin").sql(query).drop_nulls()
+        assert planted.sql(query).equals(shown)
+        apart = agndb.open(planted.path, results="own").sql(query).drop_nulls()
         assert len(apart) > 0
         assert set(apart["phi_agn"]).isdisjoint(shown["phi_agn"].filter(shown["phi_agn"] != 0))

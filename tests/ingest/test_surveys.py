@@ -48,20 +48,20 @@ def observed(db, catalog):
 
 
 def write_chens_table(db, form):
-    """With all 369 columns, at the published bytes."""
+    """CDS's forms have all 369 columns, at the published bytes."""
+    if form == "authors":
+        formats.write_fits(pl.DataFrame(CHEN, strict=False), db.path.with_name("chen.fits"))
+        return db.path.with_name("chen.fits")
     layout = pl.read_csv(shared_path("oracles/chen2018_tablea_columns.csv"), infer_schema=False)
     lines, descriptions, columns = ["", ""], [], {}
     for start, end, kind, unit, label, name, _ in layout.rows():
         values = CHEN.get(name, [-99, -99] if int(end) - int(start) > 1 else [0, 0])
-        columns[name if form == "authors" else label] = pl.Series(values, strict=False)
+        columns[label] = pl.Series(values, strict=False)
         lines = [
             line.ljust(int(start) - 1) + str(value).rjust(int(end) - int(start) + 1)
             for line, value in zip(lines, values, strict=True)
         ]
         descriptions.append(f"{start:>4}-{end:>4} {kind} {unit} {label} Text")
-    if form == "authors":
-        formats.write_fits(pl.DataFrame(columns), db.path.with_name("chen.fits"))
-        return db.path.with_name("chen.fits")
     if form == "vizier":
         return write(
             db, votable(pl.DataFrame(columns).rename({"RAdeg": "RAJ2000", "DEdeg": "DEJ2000"})), "chen.vot"
@@ -98,8 +98,7 @@ def test_chens_main_table_in_each_form(db, form):
 
 
 def test_chens_fixed_width_table_asks_for_its_readme(db):
-    path = write_chens_table(db, "cds")
-    path.with_name("ReadMe").unlink()
+    path = write(db, "XMM00001  34.1  -4.1 -99\nXMM00002  35.1  -5.1 1.2\n", "tablea.dat")
     with pytest.raises(AgndbError, match="put its ReadMe beside it"):
         db.ingest_xmm_servs(path)
 

@@ -17,6 +17,7 @@ from agndb.ingest.tables import described, read_table
 from agndb.ingest.tables import table as table_module
 from agndb.warehouse import extras
 
+from support.archives import votable
 from support.shared import shared_path
 from support.tables import CLEAN_CSV, column, ingest_text, stored, ujy, write
 
@@ -134,18 +135,31 @@ def test_what_is_no_table_gets_its_cause_and_leaves_no_warehouse(db, content, ca
     assert not db.path.exists()
 
 
-def test_a_real_cds_table_is_read_through_its_readme_and_counted_against_it(db):
-    folder = shared_path("data/xmm-servs")
-    assert db.ingest_table(folder / "table3.dat", "t", mapping={"bands": {}}).n_with_redshift == 2421
-    write(db, (folder / "ReadMe").read_bytes(), "ReadMe")
-    part = write(db, "\n".join((folder / "table3.dat").read_text().splitlines()[:100]), "table3.dat")
-    with pytest.raises(AgndbError, match="100 rows, but its ReadMe says 2,421"):
-        db.ingest_table(part, "t", mapping={"bands": {}})
+def test_a_real_cds_table_is_read_through_its_readme(db):
+    path = shared_path("data/xmm-servs/table3.dat")
+    assert db.ingest_table(path, "t", mapping={"bands": {}}).n_with_redshift == 2421
+
+
+def test_a_cds_table_is_counted_against_its_readme(db):
+    rule = "-" * 80
+    lines = ["t.dat  5  3  Sources", "Byte-by-byte Description of file: t.dat", rule]
+    lines += [
+        "Bytes Format Units Label Explanations",
+        rule,
+        "1- 1 A1 --- ID Name",
+        "3- 5 F3.1 --- z Redshift",
+    ]
+    write(db, "\n".join([*lines, rule, ""]), "ReadMe")
+    assert db.ingest_table(write(db, "a 0.1\nb 0.2\nc 0.3\n", "t.dat"), "t").n_with_redshift == 3
+    with pytest.raises(AgndbError, match="2 rows, but its ReadMe says 3"):
+        db.ingest_table(write(db, "a 0.1\nb 0.2\n", "t.dat"), "t")
 
 
 def test_a_saved_reply_that_overflowed_is_refused(db):
+    status = b'<INFO name="QUERY_STATUS" value="OVERFLOW"/></RESOURCE>'
+    reply = votable(pl.DataFrame({"id": [1]})).replace(b"</RESOURCE>", status)
     with pytest.raises(AgndbError, match="cut short at the archive's row limit"):
-        db.ingest_table(shared_path("oracles/replies/vizier_overflow.xml"), "t")
+        db.ingest_table(write(db, reply, "reply.xml"), "t")
 
 
 def test_columns_that_repeat_or_differ_by_case_are_all_kept(db):

@@ -75,3 +75,13 @@ def test_the_next_report_clears_up_after_one_that_stopped_halfway(tmp_path, monk
     assert contents(tmp_path) == {"index.html": "first", "data/1": "first", "data/2": "second"}
     report(tmp_path, {"index.html": "third", "data/3": "third"})
     assert contents(tmp_path) == {"index.html": "third", "data/3": "third"}
+
+
+def test_the_next_report_removes_what_a_killed_one_left_but_not_a_running_ones_files(tmp_path):
+    report(tmp_path, {"index.html": "first"})
+    put(tmp_path, {"unfinished-agndb-report-x/data/1": "killed", "unfinished-notes/1": "mine"})
+    with replacing(tmp_path) as running:
+        with replacing(tmp_path):
+            put(running, {"index.html": "second"})
+        assert contents(running) == {"index.html": "second"}
+    assert contents(tmp_path) == {"index.html": "second", "unfinished-notes/1": "mine"}

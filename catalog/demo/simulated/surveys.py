@@ -68,21 +68,6 @@ def hsc(field: Field, rng: np.random.Generator) -> pl.DataFrame:
     )
 
 
-def video_at_eso(field: Field, rng: np.random.Generator) -> pl.DataFrame:
-    columns: dict[str, pl.Expr] = {}
-    for band in ("Z", "Y", "J", "H", "KS"):
-        twin = {"Z": "hsc_z", "Y": "hsc_y"}.get(band, f"vista_{band.lower()}")
-        columns |= {
-            f"{band}_MAG_APER_3": pl.col(f"{twin}_seen") + 2 * _APERTURE_LOSS_MAG,
-            f"{band}_MAGERR_APER_3": pl.col(f"{twin}_err"),
-            f"{band}_MAG_AUTO": pl.col(f"{twin}_seen") - 0.3 * ~pl.col("is_star"),
-        }
-    star_class = 0.03 + 0.95 * pl.col("is_star")
-    return _observed(field, rng).select(
-        VIDEOID=_numbers(644_245_000_000), RA2000="ra", DEC2000="dec", KS_CLASS_STAR=star_class, **columns
-    )
-
-
 def video_at_vsa(field: Field, rng: np.random.Generator) -> pl.DataFrame:
     """Radians and Vega magnitudes. On a seam, a source has a second and worse copy in another frame set."""
     rows = _observed(field, rng).with_columns(
