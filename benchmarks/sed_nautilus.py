@@ -11,12 +11,15 @@ rotated so that the data constrain only a few. It takes a minute a source; RESUL
 import argparse
 import json
 import time
+import warnings
 from pathlib import Path
 
 import nautilus
 import numpy as np
+from nautilus.neural import train_network
 from scipy.special import ndtri
 from sed_inputs import fitter_and_source
+from sklearn.exceptions import ConvergenceWarning
 
 import agndb
 from agndb.fitting.sampling import smc
@@ -62,6 +65,12 @@ def enclosing_ellipsoid(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.
     return points[0] - offsets[0], np.linalg.inv(spread), spread
 
 
+def train_briefly(points: np.ndarray, scores: np.ndarray, options: dict, seed: int) -> object:
+    """The networks too only shape the bounds. Trained to the end, they would take hours."""
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return train_network(points, scores, options | {"max_iter": 3 + 500_000 // len(points)}, seed)
+
+
 def reference(db: agndb.Database, catalog: str, source_id: str, n_live: int) -> dict[str, object]:
     fitter, source = fitter_and_source(db, catalog, source_id)
     posterior, started = fitter.posterior(source), time.process_time()
@@ -86,15 +95,16 @@ def reference(db: agndb.Database, catalog: str, source_id: str, n_live: int) -> 
         n_dim=n_latents,
         n_live=n_live,
         n_networks=1,
-        n_batch=1024,
-        n_update=2 * n_live,
+        n_batch=4096,
+        n_update=5 * n_live,
         enlarge_per_dim=1.02,
         n_points_min=n_live,  # Splitting a bound is slow, and gains little here.
-        neural_network_kwargs={"hidden_layer_sizes": (48, 16), "max_iter": 60},
+        neural_network_kwargs={"hidden_layer_sizes": (32, 16), "batch_size": 500, "learning_rate_init": 0.02},
         vectorized=True,
         seed=0,
     )
-    sampler.run(n_eff=1000, f_live=0.1, n_like_max=1e6)
+    # Points that shaped the bounds would bias the weights of the modes.
+    sampler.run(n_eff=2000, f_live=0.1, n_like_max=2e6, discard_exploration=True)
     latents, log_weights, _ = sampler.posterior()
     kept = latents[resample(np.exp(log_weights), 5000, np.random.default_rng(0))]
     point = posterior.point_at(kept.T)
@@ -133,6 +143,7 @@ def main() -> None:
     parser.add_argument("--part", type=int, nargs=2, default=(0, 1), help="Do every Nth source: FIRST N.")
     options = parser.parse_args()
     nautilus.bounds.basic.minimum_volume_enclosing_ellipsoid = enclosing_ellipsoid
+    nautilus.neural.train_network = train_briefly
     db = agndb.open(options.warehouse)
     options.results.touch()
 

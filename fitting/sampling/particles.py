@@ -1,5 +1,7 @@
 """A population of points that moves by Hamiltonian Monte Carlo (Neal 2011), and tunes its own moves."""
 
+import math
+
 import numpy as np
 
 from agndb.fitting.arrays import Floats, Floats32, Ints
@@ -23,7 +25,8 @@ class Particles:
         self._set_covariance(np.eye(self._n))
         self.step = 0.4
         self.n_gradients = 0
-        self._leap(self._state, np.zeros_like(self.points), np.zeros(len(self), np.float32), 0.0, 0)
+        still = np.zeros_like(self.points)
+        self._leap(still, still[0], still[0], 0.0, 0)
 
     def __len__(self) -> int:
         return self._state.shape[1]
@@ -41,8 +44,8 @@ class Particles:
         return self._state[2 * self._n :]
 
     @property
-    def log_weight(self) -> Floats:
-        return np.where(np.isfinite(self._state).all(axis=0), self.outputs[0], -np.inf).astype(float)
+    def log_weight(self) -> Floats32:
+        return np.where(np.isfinite(self._state).all(axis=0), self.outputs[0], -np.inf)
 
     def keep(self, chosen: Ints) -> None:
         self._state = self._state.take(chosen, axis=1)
@@ -53,36 +56,28 @@ class Particles:
         The first alone would step too far where the posterior is narrow, and the second too little where
         it is wide. Their mean minimises the Fisher divergence from a standard normal.
         """
-        forces = beta * self.gradients - self.points
-        values, vectors = np.linalg.eigh(_covariance(forces))
-        root, inverse_root = vectors * np.sqrt(values), vectors / np.sqrt(values)
+        root = np.linalg.cholesky(_covariance(np.float32(beta) * self.gradients - self.points))
         values, vectors = np.linalg.eigh(root.T @ _covariance(self.points) @ root)
-        self._set_covariance(inverse_root @ vectors * np.abs(values) ** 0.25)
+        self._set_covariance(np.linalg.solve(root.T, vectors * np.abs(values) ** 0.25))
 
     def move(self, beta: float, n_steps: int, rng: np.random.Generator) -> None:
-        momentum = rng.standard_normal(self.points.shape, np.float32)
-        steps = self.step * np.exp(STEP_SPREAD * rng.standard_normal(len(self), np.float32))
-        proposed, impulse = self._state.copy(), self._factor @ momentum
-        self._leap(proposed, impulse, steps.astype(np.float32), beta, n_steps)
-        with np.errstate(over="ignore", invalid="ignore"):  # A path that diverges is rejected.
-            final_momentum = momentum + self._factor.T @ impulse
-            rise = self._energy(proposed, final_momentum, beta) - self._energy(self._state, momentum, beta)
-        accepted = rise < rng.standard_exponential(len(self))
-        self._state = np.where(accepted, proposed, self._state)
-        self.step *= float(np.exp(accepted.mean() - TARGET_ACCEPTANCE))
-
-    def _energy(self, state: Floats32, momentum: Floats32, beta: float) -> Floats32:
-        return (state[: self._n] ** 2 + momentum**2).sum(axis=0) / 2 - beta * state[2 * self._n]
+        normals = _normals((self._n + 1, len(self)), rng)
+        steps = np.float32(self.step) * np.exp(np.float32(STEP_SPREAD) * normals[0])
+        allowance = rng.standard_exponential(len(self), np.float32)
+        n_moved = self._leap(self._factor @ normals[1:], steps, allowance, beta, n_steps)
+        self.step *= math.exp(n_moved / len(self) - TARGET_ACCEPTANCE)
 
     def _set_covariance(self, factor: Floats) -> None:
         self._factor = factor.astype(np.float32)
         self._covariance = Sums(self._starts, self._columns, (self._factor @ self._factor.T).ravel())
 
-    def _leap(self, state: Floats32, velocity: Floats32, steps: Floats32, beta: float, n_steps: int) -> None:
-        leapfrog(
-            self._tape, self._memory, state, velocity, self._covariance, steps, np.float32(beta), n_steps
-        )
+    def _leap(
+        self, velocity: Floats32, steps: Floats32, allowance: Floats32, beta: float, n_steps: int
+    ) -> int:
+        arrays = self._memory, self._state, velocity, self._covariance, steps, allowance
+        self._state, n_moved = leapfrog(self._tape, *arrays, np.float32(beta), n_steps)
         self.n_gradients += len(self) * max(n_steps, 1)
+        return n_moved
 
 
 def evaluate(tape: Tape, points: Floats) -> Floats:
@@ -91,7 +86,15 @@ def evaluate(tape: Tape, points: Floats) -> Floats:
     return Particles(tape, padded).outputs[:, : points.shape[1]].astype(float)
 
 
+def _normals(shape: tuple[int, int], rng: np.random.Generator) -> Floats32:
+    """By Box and Muller's method, which vector units run twice as fast as the generator's own."""
+    first, second = rng.random((2, shape[0] * shape[1] // 2), np.float32)
+    radius, angle = np.sqrt(-2 * np.log(1 - first)), math.tau * second
+    return np.concatenate([radius * np.cos(angle), radius * np.sin(angle)]).reshape(shape)
+
+
 def _covariance(rows: Floats32) -> Floats:
-    centred = rows.astype(float) - rows.mean(axis=1, keepdims=True)
-    covariance = centred @ centred.T / rows.shape[1]
-    return covariance + np.diag(1e-5 * covariance.diagonal() + 1e-12)
+    centred = rows - rows.sum(axis=1, keepdims=True) / rows.shape[1]
+    covariance = (centred @ centred.T).astype(float) / rows.shape[1]
+    # The addition outweighs single precision's rounding, so the matrix stays positive definite.
+    return covariance + np.diag(3e-5 * covariance.diagonal() + 1e-12)

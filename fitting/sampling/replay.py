@@ -102,20 +102,33 @@ def _forward(tape: Tape, rows: Floats32) -> None:
 
 @subroutine
 def _backward(tape: Tape, rows: Floats32, gradients: Floats32) -> None:
-    """The derivative of the first output with respect to every row, by the chain rule."""
-    users = tape.other_users
-    for index in range(tape.outputs[0], -1, -1):
+    """The derivative of the first output with respect to every row, by the chain rule.
+
+    The derivative for a row that nothing uses keeps the zero that the workspace starts with.
+    """
+    users, linear = tape.other_users, tape.linear_users
+    for lane in range(LANES):
+        gradients[tape.outputs[0], lane] = 1
+    for index in range(tape.outputs[0] - 1, -1, -1):
         row = np.uint32(index)
-        _sum(gradients, row, f4(row == tape.outputs[0]), tape.linear_users, gradients)
-        for at in range(users.starts[row], users.starts[row + 1]):
-            user, slope, factor = users.sources[at], tape.slopes[at], users.weights[at]
+        at, end = u8(users.starts[row]), u8(users.starts[row + 1])
+        if linear.starts[row] < linear.starts[row + 1]:
+            _sum(gradients, row, f4(0), linear, gradients)
+        elif at < end:
+            a, slope_a, factor_a = users.sources[at], tape.slopes[at], users.weights[at]
             for lane in range(LANES):
-                gradients[row, lane] += factor * rows[slope, lane] * gradients[user, lane]
+                gradients[row, lane] = factor_a * rows[slope_a, lane] * gradients[a, lane]
+            at += u8(1)
+        while at < end:
+            a, slope_a, factor_a = users.sources[at], tape.slopes[at], users.weights[at]
+            for lane in range(LANES):
+                gradients[row, lane] += factor_a * rows[slope_a, lane] * gradients[a, lane]
+            at += u8(1)
 
 
 def workspace(tape: Tape) -> Floats32:
     """Room for the rows, their gradients and a velocity, aligned for the widest vector loads."""
-    size = 3 * max(len(tape.steps), 3 * tape.n_inputs) * LANES
+    size = 3 * max(len(tape.steps), 3 * tape.n_inputs + 1) * LANES
     memory = np.zeros(size + 16, np.float32)
     skipped = -memory.ctypes.data % 64 // 4
     return memory[skipped : skipped + size].reshape(3, -1, LANES)
@@ -129,45 +142,57 @@ def leapfrog(
     velocity: Floats32,
     covariance: Sums,
     step: Floats32,
+    allowance: Floats32,
     beta: np.float32,
     n_steps: int,
-) -> None:
-    """Follow Hamilton's equations in the potential |u|²/2 − beta · (first output), in place.
+) -> tuple[Floats32, int]:
+    """Follow Hamilton's equations in the potential |u|²/2 − beta · (first output).
 
-    A column of `state` holds a point u, the first output's gradient there, and the outputs. On return,
-    `velocity` holds the impulse that each point received. With no steps, the points are only evaluated.
+    A column of `state` holds a point u, the first output's gradient there, and the outputs. A point moves
+    only if its energy rose by less than its allowance. With no steps, the points are only evaluated.
+    Returns the new state, and how many points moved.
     """
-    n = np.uint32(tape.n_inputs)
+    n, moved, n_moved = np.uint32(tape.n_inputs), np.empty_like(state), 0
     rows, gradients = memory[0], memory[1]
-    speed, force, kick = memory[2, :n], memory[2, n : 2 * n], memory[2, 2 * n : 3 * n]
+    speed, force, kick, rise = memory[2, :n], memory[2, n : 2 * n], memory[2, 2 * n : 3 * n], memory[2, 3 * n]
     for start in range(0, state.shape[1], LANES):
-        steps = step[start : start + LANES]
+        steps, old_weight = step[start : start + LANES], state[2 * n, start : start + LANES]
+        rise[:] = 0
         for i in range(n):
             point, slope = state[i, start : start + LANES], state[n + i, start : start + LANES]
-            impulse = velocity[i, start : start + LANES]
+            first_speed = velocity[i, start : start + LANES]
             for lane in range(LANES):
                 rows[i, lane], gradients[i, lane] = point[lane], slope[lane]
             for lane in range(LANES):
-                speed[i, lane], impulse[lane] = impulse[lane], 0
+                speed[i, lane] = first_speed[lane]
         for done in range(n_steps + 1):
             if done or not n_steps:
                 _forward(tape, rows)
                 _backward(tape, rows, gradients)
-            share = f4(1) if 0 < done < n_steps else f4(0.5)
+            share, drift = f4(1) if 0 < done < n_steps else f4(0.5), f4(done < n_steps)
             for i in range(n):
-                impulse = velocity[i, start : start + LANES]
                 for lane in range(LANES):
                     force[i, lane] = share * steps[lane] * (beta * gradients[i, lane] - rows[i, lane])
-                for lane in range(LANES):
-                    impulse[lane] += force[i, lane]
-            for i in range(n if done < n_steps else 0):
+            for i in range(n if n_steps else 0):
                 _sum(kick, np.uint32(i), f4(0), covariance, force)
-                for lane in range(LANES):
+                for lane in range(LANES):  # The kinetic energy rises by the work that the force does.
+                    rise[lane] += force[i, lane] * (speed[i, lane] + f4(0.5) * kick[i, lane])
                     speed[i, lane] += kick[i, lane]
                 for lane in range(LANES):
-                    rows[i, lane] += steps[lane] * speed[i, lane]
+                    rows[i, lane] += drift * steps[lane] * speed[i, lane]
+        for i in range(n):
+            point = state[i, start : start + LANES]
+            for lane in range(LANES):
+                rise[lane] += f4(0.5) * (rows[i, lane] - point[lane]) * (rows[i, lane] + point[lane])
+        for lane in range(LANES):
+            rise[lane] += beta * (old_weight[lane] - rows[tape.outputs[0], lane]) - allowance[start + lane]
+            # A path that diverged has a NaN here, and so is rejected.
+            rise[lane] = rise[lane] if n_steps else -1
+            n_moved += rise[lane] < 0
         for i in range(len(state)):
             found = rows[i] if i < n else gradients[i - n] if i < 2 * n else rows[tape.outputs[i - 2 * n]]
-            kept = state[i, start : start + LANES]
+            old, new = state[i, start : start + LANES], moved[i, start : start + LANES]
             for lane in range(LANES):
-                kept[lane] = found[lane]
+                if_moved, if_not = found[lane], old[lane]
+                new[lane] = if_moved if rise[lane] < 0 else if_not
+    return moved, n_moved

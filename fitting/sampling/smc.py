@@ -5,6 +5,7 @@ weighted, resampled and moved as that factor is turned on. So they reach every m
 mass. They then run on as Markov chains, until the tape's other outputs have enough effective draws.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,7 @@ FINAL_PATH_LENGTH = 3.0
 MOST_STAGES = 400
 MOVES_PER_CHECK, MOST_CHECKS = 2, 3
 MOST_POPULATIONS = 16
+_SEARCHES = 0.5 ** np.arange(0, 40, 2.0), 0.5 ** np.linspace(-2, 0, 13)  # A coarse one, then a fine one.
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,8 +129,8 @@ def _anneal(particles: Particles, rng: np.random.Generator) -> tuple[Ints, float
         if not np.isfinite(highest := log_weight.max()):
             break
         rise = _largest_rise(log_weight - highest, 1 - beta)
-        weights = np.exp(rise * (log_weight - highest))
-        log_evidence += rise * highest + np.log(weights.mean())
+        weights = np.exp(rise * (log_weight - highest), dtype=float)
+        log_evidence += rise * float(highest) + math.log(weights.sum() / len(weights))
         chosen = resample(weights, len(particles), rng)
         particles.keep(chosen)
         lineages, beta = lineages[chosen], min(beta + rise, 1.0)
@@ -139,16 +141,16 @@ def _anneal(particles: Particles, rng: np.random.Generator) -> tuple[Ints, float
     raise ArithmeticError("The particles did not reach the posterior.")
 
 
-def _largest_rise(log_weight: Floats, most: float) -> float:
-    rises = most * 0.5 ** np.arange(0, 40, 2.0)
-    wanted = KEPT_SHARE * np.isfinite(log_weight).sum()
-    for _ in range(2):  # A coarse search, then a fine one.
-        weights = np.exp(np.multiply.outer(rises, log_weight))
-        is_allowed = weights.sum(axis=1) ** 2 >= wanted * (weights**2).sum(axis=1)
-        rise = rises[is_allowed.argmax() if is_allowed.any() else -1]
-        rises = np.minimum(rise * 0.5 ** np.linspace(-2, 0, 13), most)
+def _largest_rise(log_weight: Floats32, most: float) -> float:
+    rise, wanted = most, KEPT_SHARE * np.count_nonzero(np.isfinite(log_weight))
+    for factors in _SEARCHES:
+        rises = np.minimum(rise * factors, most)
+        weights = np.exp(rises.astype(np.float32)[:, None] * log_weight)
+        is_allowed = weights.sum(axis=1) ** 2 >= wanted * np.vecdot(weights, weights)
+        is_allowed[-1] = True
+        rise = rises[is_allowed.argmax()]
     return float(rise)
 
 
 def _n_steps(particles: Particles, path_length: float) -> int:
-    return min(int(np.ceil(path_length / particles.step)), MOST_STEPS)
+    return min(math.ceil(path_length / particles.step), MOST_STEPS)
