@@ -10,7 +10,6 @@ from agndb.fitting.sed.panchromatic.fitter import PanchromaticFitter
 from agndb.fitting.sed.panchromatic.model import PanchromaticModel
 from agndb.fitting.sed.panchromatic.settings import PanchromaticSettings
 from agndb.fitting.sed.records import Source
-from agndb.fitting.templates.panchromatic import PanchromaticTemplates
 
 
 def fitter_and_source(
@@ -34,4 +33,4 @@ def fitter_and_source(
 @functools.cache
 def _model(**options: object) -> tuple[PanchromaticSettings, PanchromaticModel]:
     settings = PanchromaticSettings(**options)
-    return settings, PanchromaticModel.of(PanchromaticTemplates.load(), settings)
+    return settings, PanchromaticModel.load(settings)

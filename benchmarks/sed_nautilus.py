@@ -107,7 +107,7 @@ def reference(db: agndb.Database, catalog: str, source_id: str, n_live: int) -> 
     sampler.run(n_eff=2000, f_live=0.1, n_like_max=2e6, discard_exploration=True)
     latents, log_weights, _ = sampler.posterior()
     kept = latents[resample(np.exp(log_weights), 5000, np.random.default_rng(0))]
-    point = posterior.point_at(kept.T)
+    point = posterior.unfold(kept.T).point
     values = quantities(posterior.model, point, z, posterior.cosmology)
     return {
         "catalog": catalog,

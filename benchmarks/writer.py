@@ -68,12 +68,12 @@ def real_fits() -> dict[str, list]:
 
     from agndb.fitting.sed.marshall.fitter import SedFitter
     from agndb.fitting.sed.panchromatic.fitter import PanchromaticFitter
-    from agndb.jobs.sed.models import LoadedModel
+    from agndb.fitting.sed.panchromatic.model import PanchromaticModel
 
     rng, default = np.random.default_rng(0), CASES["default"]
     fitters = {
         "marshall": SedFitter(model(), FILTERS, MarshallSettings()),
-        default.model: PanchromaticFitter(LoadedModel.of(default, None).model, FILTERS, default),
+        default.model: PanchromaticFitter(PanchromaticModel.load(), FILTERS, default),
     }
     truths = rng.uniform(LOWEST, HIGHEST, (N_FITS, len(LOWEST)))
     truths[:, 6] += truths[:, 4]

@@ -54,7 +54,6 @@ def fit_source(
     from agndb.fitting.sed.panchromatic.fitter import PanchromaticFitter
     from agndb.fitting.sed.panchromatic.model import PanchromaticModel
     from agndb.fitting.sed.records import Source
-    from agndb.fitting.templates.panchromatic import PanchromaticTemplates
     from agndb.ingest.bands import load_band
 
     contents = config if config is None or isinstance(config, Mapping) else Path(config).expanduser()
@@ -72,7 +71,7 @@ def fit_source(
     if distance_mpc is not None and not distance_mpc > 0:
         raise AgndbError(f"The distance must be positive, not {distance_mpc}.")
     source = Source("source", z, names, flux, error, limits > 0, z_err, distance_mpc=distance_mpc)
-    model = PanchromaticModel.of(PanchromaticTemplates.load(), settings)
+    model = PanchromaticModel.load(settings)
     fitter = PanchromaticFitter(
         model,
         {each.name: Filter(each.name, each.wavelength_aa, each.transmission) for each in curves},

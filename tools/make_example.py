@@ -23,7 +23,6 @@ from agndb.fitting.sed.records import Source
 from agndb.fitting.spectra.basis import WINDOW_AA
 from agndb.fitting.spectra.quantities.windows import IRON_FILE
 from agndb.fitting.spectra.robust.galaxies import model_galaxies
-from agndb.fitting.templates.panchromatic import PanchromaticTemplates
 from agndb.ingest.bands import load_band
 
 FOLDER = Path(__file__).parents[1] / "catalog/demo/data"
@@ -63,9 +62,7 @@ def simulate_catalogue(size, rng):
     filters = {
         name: Filter(name, (b := load_band(name)).wavelength_aa, b.transmission) for name in DEPTHS_UJY
     }
-    fitter = PanchromaticFitter(
-        PanchromaticModel.of(PanchromaticTemplates.load(), SETTINGS), filters, SETTINGS
-    )
+    fitter = PanchromaticFitter(PanchromaticModel.load(SETTINGS), filters, SETTINGS)
     depths, rows, truths = np.array(list(DEPTHS_UJY.values())), [], []
     for number in range(size):
         name, kind, z = f"S{number + 1:02d}", MIXTURE[number % len(MIXTURE)], round(rng.uniform(0.3, 1.6), 3)

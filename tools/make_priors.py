@@ -4,7 +4,6 @@ from pathlib import Path
 
 from agndb.fitting.sed.panchromatic.model import PanchromaticModel
 from agndb.fitting.sed.panchromatic.settings import PanchromaticSettings
-from agndb.fitting.templates.panchromatic import PanchromaticTemplates
 
 DOCS = Path(__file__).parents[1] / "docs"
 INTRODUCTION = """\
@@ -22,7 +21,7 @@ own fits, and `agndb plot priors` draws them.
 
 
 def model() -> PanchromaticModel:
-    return PanchromaticModel.of(PanchromaticTemplates.load(), PanchromaticSettings(xrays=True))
+    return PanchromaticModel.load(PanchromaticSettings(xrays=True))
 
 
 def page() -> str:

@@ -12,8 +12,6 @@ from agndb.figures.style import PAGE_INCHES, new_figure
 from agndb.fitting.cosmology import Cosmology
 from agndb.fitting.sed.panchromatic.model import PanchromaticModel
 from agndb.fitting.sed.panchromatic.quantities import quantities
-from agndb.fitting.sed.panchromatic.settings import PanchromaticSettings
-from agndb.fitting.templates.panchromatic import PanchromaticTemplates
 from agndb.results.sed_models import PanchromaticRunModel, run_models
 
 REDSHIFTS = {0.1: BLUE, 2.0: RED}
@@ -25,9 +23,7 @@ def priors(connection: Connection, _request: Request) -> Figure:
     shown = {run_id for (run_id,) in connection.execute("select run_id from current_runs").fetchall()}
     runs = [run for run_id, run in sorted(run_models(connection).items()) if run_id in shown]
     fitted = [run.model for run in runs[::-1] if isinstance(run, PanchromaticRunModel)][:1]
-    return priors_of(
-        fitted[0] if fitted else PanchromaticModel.of(PanchromaticTemplates.load(), PanchromaticSettings())
-    )
+    return priors_of(fitted[0] if fitted else PanchromaticModel.load())
 
 
 def priors_of(model: PanchromaticModel) -> Figure:

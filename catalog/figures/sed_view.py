@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from agndb.fitting.arrays import Bools, Floats
+from agndb.fitting.constants import AA_PER_UM
 from agndb.fitting.sed.records import BAD_VALUE, HOST_BALANCE, NO_INFORMATION
 from agndb.results.sed import StoredFit
 
-AA_PER_UM = 1e4
 UNDRAWN = (BAD_VALUE, HOST_BALANCE, NO_INFORMATION)
 
 

@@ -36,10 +36,10 @@ def as_fitted(
     model: RunModel, names: list[str], draws: Mapping[str, Floats]
 ) -> tuple[list[Quantity], list[Nuisance]]:
     """`draws` has arrays of shape (sources, draws)."""
-    cosmology = Cosmology(**model.settings["cosmology"])
+    cosmology = model.settings.cosmology
     if isinstance(model, PanchromaticRunModel):
         return _panchromatic(model, cosmology, names, draws), []
-    priors, oldest = model.settings["priors"], np.log10(cosmology.age_yr(draws["z"].min(axis=1)))
+    priors, oldest = vars(model.settings.priors), np.log10(cosmology.age_yr(draws["z"].min(axis=1)))
     nuisances = [
         Nuisance(
             draws[name],
@@ -56,7 +56,7 @@ def _panchromatic(
     run: PanchromaticRunModel, cosmology: Cosmology, names: list[str], draws: Mapping[str, Floats]
 ) -> list[Quantity]:
     """The prior of derived quantities has no formula, so it is measured from draws, in steps of redshift."""
-    is_scale_free = not {"log_mass", "log_l3000"} & {name for name, _ in run.settings["priors"]}
+    is_scale_free = not {"log_mass", "log_l3000"} & dict(run.settings.priors).keys()
     steps = np.round(np.log1p(np.median(draws["z"], axis=1)) / REDSHIFT_STEP)
     log_interim, seen = np.zeros_like(draws["z"]), dict[str, list[Floats]]()
     for step in np.unique(steps):

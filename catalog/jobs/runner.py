@@ -79,7 +79,7 @@ class Job(ABC):
     @abstractmethod
     def summarise(self, connection: Connection, run_id: int) -> pl.DataFrame: ...
 
-    def advice(self, summary: pl.DataFrame) -> str | None:
+    def advice(self, connection: Connection, run_id: int, summary: pl.DataFrame) -> str | None:
         return None
 
 
@@ -116,10 +116,11 @@ def run_job(
             raise
     with own.reading() as connection:
         summary = job.summarise(connection, run.run_id)
+        advice = job.advice(connection, run.run_id, summary) if progress else None
     if progress:
         n_done, seconds = sum(stage.n_missing for stage in stages), time.monotonic() - started
         done = f"{n_done:,} {job.objects} done in {seconds:.1f} s" if n_done else "nothing was missing"
-        say(" ".join(filter(None, [f"Run {run.run_id}: {done}.", job.advice(summary)])))
+        say(" ".join(filter(None, [f"Run {run.run_id}: {done}.", advice])))
     take_over(warehouse, run.run_id, is_whole=request.is_whole, name=name, progress=progress)
     return summary
 

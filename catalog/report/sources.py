@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection as Connection
 from agndb import sql
 from agndb.errors import AgndbError
 from agndb.figures.palette import component_style
+from agndb.fitting.constants import AA_PER_UM
 from agndb.fitting.sed.config import MARSHALL
 from agndb.report.columns import CommentedRows
 from agndb.report.listings import Drawing, Listing
@@ -20,7 +21,6 @@ from agndb.results.sed_models import RunModel, run_models
 from agndb.warehouse import Warehouse
 
 KEYS = ["source_id", "catalog"]
-AA_PER_UM = 1e4
 CURVE_DRAWS = 50
 _SHOWN = "z reliable status flags agn_probability log_mass_p50 log_sfr_p50 log_l_bol_p50 p_value"
 _SHOWN_FOR_MARSHALL = "family chi2_reduced worst_band"

@@ -10,14 +10,17 @@ from agndb.fitting.arrays import Floats
 from agndb.fitting.sampling.tracing import Values, lookup
 
 
-def joined_line(at: Values, span: tuple[float, float], heights: Floats) -> Values:
-    """Linear interpolation between heights that are evenly spread over the span, and extrapolation beyond."""
-    nodes = np.linspace(*span, len(heights))
-    slopes = np.diff(heights) / np.diff(nodes)
-    line = lookup(
-        np.array([heights[:-1] - slopes * nodes[:-1], slopes]), (at - nodes[0]) / (nodes[1] - nodes[0])
-    )
-    return line[:1] + line[1:] * at
+class JoinedLine:
+    """Linear interpolation between heights that are evenly spread over a span, and extrapolation beyond."""
+
+    def __init__(self, span: tuple[float, float], heights: Floats) -> None:
+        nodes, self._step = np.linspace(*span, len(heights), retstep=True)
+        slopes = np.diff(heights) / self._step
+        self._start, self._lines = span[0], np.array([heights[:-1] - slopes * nodes[:-1], slopes])
+
+    def __call__(self, at: Values) -> Values:
+        line = lookup(self._lines, (at - self._start) / self._step)
+        return line[:1] + line[1:] * at
 
 
 def multilinear(table: Floats, positions: Sequence[Values]) -> Values:

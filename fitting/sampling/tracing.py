@@ -57,7 +57,7 @@ def record(function: Callable[[Values], Values], n_inputs: int) -> Tape:
 def lookup(tables: Floats, position: Values) -> Values:
     """`tables[:, floor(position)]`, for one row of positions. Beyond a table, its end holds."""
     if not isinstance(position, Traced):
-        return tables[:, np.nan_to_num(position[0]).clip(0, tables.shape[1] - 1).astype(int)]
+        return tables.take(np.fmin(np.fmax(position[0], 0), tables.shape[1] - 1).astype(int), axis=1)
     return position.recorder.add_lookup(tables, position.rows())
 
 

@@ -67,14 +67,17 @@ def choose_settings(
     return PanchromaticSettings.from_options(preset, **given), None
 
 
-def recorded_settings(record: Mapping[str, Any]) -> PanchromaticSettings:
-    """The default model's settings, from their JSON in `runs`."""
+def recorded_settings(model: str, record: Mapping[str, Any]) -> Settings:
+    """A model's settings, from their JSON in `runs`."""
 
     def frozen(value: Any) -> Any:
         return tuple(map(frozen, value)) if isinstance(value, list) else value
 
-    values = {field.name: frozen(record[field.name]) for field in dataclasses.fields(PanchromaticSettings)}
+    values = {field.name: frozen(record[field.name]) for field in dataclasses.fields(MODELS[model])}
     values["cosmology"] = Cosmology(**values["cosmology"])
+    if model == MARSHALL:
+        values["priors"] = Priors(**{name: frozen(limits) for name, limits in values["priors"].items()})
+        return MarshallSettings(**values)
     values["priors"] = tuple(
         (name, Prior(each["kind"], frozen(each["rows"]))) for name, each in values["priors"]
     )

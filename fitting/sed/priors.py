@@ -10,15 +10,15 @@ from typing import Literal
 import numpy as np
 
 from agndb.errors import AgndbError
-from agndb.fitting.arrays import Floats
-from agndb.fitting.sampling.interpolation import joined_line
+from agndb.fitting.arrays import Floats, normal_integral
+from agndb.fitting.sampling.interpolation import JoinedLine
 from agndb.fitting.sampling.tracing import Values
 
 Range = tuple[float, float]
 
 NORMAL_REACH = 5.0
 _LATENTS = np.linspace(-NORMAL_REACH, NORMAL_REACH, 161)
-_LATENT_SHARES = np.array([0.5 * math.erfc(-u / math.sqrt(2)) for u in _LATENTS])
+_LATENT_SHARES = normal_integral(_LATENTS)
 _TABLE_POINTS = 2000
 _WALL_WIDTH = 0.1
 
@@ -120,27 +120,23 @@ class Parameter:
         """The value below which the prior holds as much as a standard normal does below `latent`."""
         if self.prior.kind == "normal" and len(self.prior.rows) == 1:
             _, mean, deviation = self.prior.rows[0]
-            if (
-                self.limits[0]
-                <= mean - NORMAL_REACH * deviation
-                < mean + NORMAL_REACH * deviation
-                <= self.limits[1]
-            ):
+            if NORMAL_REACH * deviation <= min(mean - self.limits[0], self.limits[1] - mean):
                 return mean + deviation * latent
-        return joined_line(latent, (-NORMAL_REACH, NORMAL_REACH), self._quantiles)
+        return self._quantile_line(latent)
 
     def log_density(self, value: Floats) -> Floats:
         with np.errstate(divide="ignore"):
             return np.log(np.interp(value, *self._table, left=0, right=0))
 
-    def walled_log_density(self, value: Values) -> Values:
+    @functools.cached_property
+    def walled_log_density(self) -> JoinedLine:
         """Like `log_density`, but beyond the prior's ends it falls steeply, and so keeps a gradient."""
         values, density = self._table
         span = values[0] - 10 * _WALL_WIDTH, values[-1] + 10 * _WALL_WIDTH
         nodes = np.linspace(*span, 400)
         inside = nodes.clip(values[0], values[-1])
         log_density = np.log(np.interp(inside, values, density) + 1e-30)
-        return joined_line(value, span, log_density - 0.5 * ((nodes - inside) / _WALL_WIDTH) ** 2)
+        return JoinedLine(span, log_density - 0.5 * ((nodes - inside) / _WALL_WIDTH) ** 2)
 
     def percentile(self, percent: float) -> float:
         return float(np.interp(percent / 100, _LATENT_SHARES, self._quantiles))
@@ -157,6 +153,10 @@ class Parameter:
         quantiles = np.interp(_LATENT_SHARES, cumulative, values)
         quantiles[[0, -1]] = quantiles[[1, -2]]  # Level ends, so that no latent leads past the limits.
         return quantiles
+
+    @functools.cached_property
+    def _quantile_line(self) -> JoinedLine:
+        return JoinedLine((-NORMAL_REACH, NORMAL_REACH), self._quantiles)
 
 
 def from_normals(parameters: Iterable[Parameter], latents: Values, z: float) -> dict[str, Values]:

@@ -89,9 +89,9 @@ class PanchromaticTemplates:
     colour_filters: ColourFilters
 
     @classmethod
-    def load(cls, files: TemplateFiles | None = None) -> "PanchromaticTemplates":
+    def load(cls, files: TemplateFiles) -> "PanchromaticTemplates":
         """A set gives the stars and the quasar's lines. The rest is always the package's."""
-        paths, builtin = (files or locate_panchromatic()).paths, folder_of(BUILTIN)
+        paths, builtin = files.paths, folder_of(BUILTIN)
         return cls(
             read_record(paths[POPULATIONS], Populations),
             t21.read_quasar_template(paths),

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 
@@ -42,8 +42,8 @@ class TemplateFiles:
     """Some of a set's files, and their checksums, by names such as `t21/pl_ext_comp_03.sph`."""
 
     set_name: str
-    paths: dict[str, Path]
-    checksums: dict[str, str]
+    paths: dict[str, Path] = field(hash=False)
+    checksums: dict[str, str] = field(hash=False)
 
 
 def paper_files() -> dict[str, PinnedFile]:

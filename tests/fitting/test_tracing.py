@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.interpolate import RegularGridInterpolator
 
-from agndb.fitting.sampling.interpolation import joined_line, multilinear
+from agndb.fitting.sampling.interpolation import JoinedLine, multilinear
 from agndb.fitting.sampling.particles import Particles, evaluate
 from agndb.fitting.sampling.replay import LANES
 from agndb.fitting.sampling.tracing import record
@@ -58,7 +58,7 @@ def test_a_log_that_is_not_finite_gives_the_point_no_weight(value):
 
 def test_a_line_is_joined_between_its_heights_and_extended_beyond():
     at = np.array([[-1.0, 0.5, 1.25, 4.0]])
-    tape = record(lambda x: joined_line(x, (0, 2), np.array([1.0, 3.0, 2.0])), 1)
+    tape = record(JoinedLine((0, 2), np.array([1.0, 3.0, 2.0])), 1)
     np.testing.assert_allclose(evaluate(tape, at), [[-1, 2, 2.75, 0]], atol=1e-6)
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from astropy.cosmology import FlatLambdaCDM
 
 from agndb.fitting.sed.marshall.settings import MarshallSettings
-from agndb.jobs.sed.models import LoadedModel
+from agndb.jobs.sed.recording import record_model
 from agndb.warehouse import Warehouse, sets
 from agndb.warehouse.writes import append
 
@@ -64,7 +64,7 @@ def invent(db, count, *, seed=0, catalog="toy", run_id=1, **fixed):
             [run_id],
         )
         connection.execute("insert into sed_requests select ?, job_id from jobs", [run_id])
-        LoadedModel(None, "paper", {}).record(connection, run_id, MarshallSettings())
+        record_model(connection, run_id, None, MarshallSettings())
         sets.enter(connection, run_id, "fit sed", {catalog: ""})
     return sources
 

@@ -11,7 +11,6 @@ from agndb.fitting.sed.panchromatic.fitter import PanchromaticFitter
 from agndb.fitting.sed.panchromatic.model import PanchromaticModel
 from agndb.fitting.sed.panchromatic.simulate import observe
 from agndb.fitting.sed.records import Source
-from agndb.fitting.templates.panchromatic import PanchromaticTemplates
 from agndb.ingest.bands import load_band
 
 ERRORS_UJY = {
@@ -36,11 +35,6 @@ KINDS = {
 
 
 @functools.cache
-def templates():
-    return PanchromaticTemplates.load()
-
-
-@functools.cache
 def filters():
     return {
         name: Filter(name, (band := load_band(name)).wavelength_aa, band.transmission) for name in ERRORS_UJY
@@ -49,7 +43,7 @@ def filters():
 
 def fitter(config=None, preset=None, **options):
     settings, _ = choose_settings("panchromatic", preset, config, None, options)
-    return PanchromaticFitter(PanchromaticModel.of(templates(), settings), filters(), settings)
+    return PanchromaticFitter(PanchromaticModel.load(settings), filters(), settings)
 
 
 def blank(z=0.6, source_id="planted"):

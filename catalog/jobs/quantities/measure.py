@@ -86,7 +86,7 @@ class MeasurementJob(Job):
         chosen = {"methods": self._methods, "spectrum_ids": self.spectrum_ids}
         return connection.sql(sql.step("quantities/summary"), params=chosen).pl()
 
-    def advice(self, summary: pl.DataFrame) -> str | None:
+    def advice(self, connection: Connection, run_id: int, summary: pl.DataFrame) -> str | None:
         if "not_decomposed" in summary["status"]:
             return "To measure the spectra that are not_decomposed, run 'agndb fit spectra' first."
         return None

@@ -16,9 +16,9 @@ from agndb.errors import AgndbError, nearest_names
 from agndb.files import explaining_scratch_errors
 from agndb.fitting.filters import Filter
 from agndb.fitting.sed.config import MARSHALL, Settings
-from agndb.fitting.sed.marshall.parameters import FAMILIES
+from agndb.fitting.sed.loading import load_model
 from agndb.jobs.runner import Job, JobRequest, Stage, hash_of
-from agndb.jobs.sed.models import LoadedModel
+from agndb.jobs.sed.recording import record_model
 from agndb.jobs.sed.work import MarshallWork, PanchromaticWork
 from agndb.warehouse import Warehouse
 from agndb.warehouse.results import SED
@@ -29,7 +29,7 @@ NATIVE_FITS_PER_START = 20  # Starting a worker takes about as long as this many
 SPOOL_BYTES_IN_MEMORY = 1 << 24
 LEAST_TASKS = 200  # So that every core has work until nearly the end.
 MOST_SOURCES_PER_TASK = 50
-MOST_DRAWS_PER_TASK = 50_000  # Of Marshall et al.'s model, or a quarter as many of the default: about 2 MB.
+MOST_BYTES_PER_TASK = 1_800_000
 MOST_TASKS_PER_COMMIT = 200
 
 
@@ -55,8 +55,7 @@ class SedJob(Job):
             _require_sources(connection, self.catalog, self.source_ids)
             if self.settings.xrays:
                 _require_xrays(connection, self.catalog)
-        self._loaded = LoadedModel.of(self.settings, self.template_set)
-        self._left_out: list[tuple[str, int]] = []
+        self._loaded = load_model(self.settings, self.template_set)
 
     def request(self, connection: Connection) -> JobRequest:
         described, checksums = dataclasses.asdict(self.settings), self._loaded.checksums
@@ -74,7 +73,7 @@ class SedJob(Job):
             template_set=self._loaded.template_set,
             template_checksums=checksums,
         )
-        self._loaded.record(connection, run_id, self.settings)
+        record_model(connection, run_id, self._loaded.model, self.settings)
         settings_hash = hash_of(described, checksums)
         key = {"catalog": self.catalog, "settings_hash": settings_hash}
         _find_host_constraints(connection, self.catalog, joint=self.settings.joint)
@@ -110,24 +109,21 @@ class SedJob(Job):
         return [stage]
 
     def summarise(self, connection: Connection, run_id: int) -> pl.DataFrame:
-        self._left_out = connection.execute(sql.step("sed/left_out"), {"run_id": run_id}).fetchall()
         return connection.sql(sql.step("sed/summary"), params={"run_id": run_id}).pl()
 
-    def advice(self, summary: pl.DataFrame) -> str | None:
-        if not self._left_out:
+    def advice(self, connection: Connection, run_id: int, summary: pl.DataFrame) -> str | None:
+        if not (left_out := connection.execute(sql.step("sed/left_out"), {"run_id": run_id}).fetchall()):
             return None
         low_um, high_um = (each / 1e4 for each in self.settings.rest_range_aa)
-        bands = ", ".join(f"{band} ({count:,} source{'s' * (count > 1)})" for band, count in self._left_out)
+        bands = ", ".join(f"{band} ({count:,} source{'s' * (count > 1)})" for band, count in left_out)
         return (
             f"The model spans rest {low_um:g} to {high_um:g} µm, so it left out bands beyond that: {bands}."
         )
 
 
 def sources_per_task(n_sources: int, settings: Settings) -> int:
-    draws = settings.stored_draws * (
-        1 if getattr(settings, "draws_of", "all") == "preferred" else len(FAMILIES)
-    )
-    return max(min(n_sources // LEAST_TASKS, MOST_DRAWS_PER_TASK // draws, MOST_SOURCES_PER_TASK), 1)
+    most = min(MOST_BYTES_PER_TASK // settings.stored_bytes_per_source, MOST_SOURCES_PER_TASK)
+    return max(min(n_sources // LEAST_TASKS, most), 1)
 
 
 def _require_sources(connection: Connection, catalog: str, source_ids: Sequence[str] | None) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from agndb.fitting.arrays import percentiles
 from agndb.fitting.sed import records
 from agndb.fitting.sed.panchromatic.records import PanchromaticFit
 from agndb.fitting.sed.records import PERCENTILES, ObservedBand
@@ -59,8 +60,8 @@ def _summary(fit: PanchromaticFit) -> Columns:
     if not fit.draws:
         return row
     names, levels = [name for name in (*DRAWN, "z") if name in fit.draws], (*PERCENTILES, 95)
-    percentiles = np.percentile([fit.draws[name] for name in names], levels, axis=1)
-    for level, values in zip(levels, percentiles.tolist(), strict=True):
+    at_levels = percentiles([fit.draws[name] for name in names], levels)
+    for level, values in zip(levels, at_levels.tolist(), strict=True):
         wanted = BOUNDED if level == 95 else names
         row |= {
             f"{name}_p{level}": value for name, value in zip(names, values, strict=True) if name in wanted
@@ -93,13 +94,13 @@ def _details(fit: PanchromaticFit, n_draws: int) -> dict[str, Columns]:
 def _parameters(job_id: int, fit: PanchromaticFit, n_draws: int) -> pa.Table:
     names = list(fit.parameters)
     values, count = np.array([fit.draws[name] for name in names]), min(n_draws, PARAMETER_DRAWS)
-    percentiles = zip(PERCENTILES, np.percentile(values, PERCENTILES, axis=1), strict=True)
+    at_levels = zip(PERCENTILES, percentiles(values, PERCENTILES), strict=True)
     ends = np.arange(len(names) + 1, dtype=np.int32) * count
     return pa.table(
         {
             "job_id": np.full(len(names), job_id, np.int32),
             "parameter": names,
-            **{f"p{level}": each for level, each in percentiles},
+            **{f"p{level}": each for level, each in at_levels},
             "best": values[:, fit.typical],
             "draws": pa.ListArray.from_arrays(ends, values[:, :count].astype(np.float32).ravel()),
         }

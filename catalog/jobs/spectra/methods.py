@@ -6,11 +6,10 @@ from agndb.errors import AgndbError
 from agndb.fitting.cosmology import DEFAULT_COSMOLOGY, Cosmology
 from agndb.fitting.filters import Filter
 from agndb.fitting.sed.panchromatic.model import PanchromaticModel
-from agndb.fitting.sed.panchromatic.settings import PanchromaticSettings
 from agndb.fitting.spectra.paper import PaperMethod
 from agndb.fitting.spectra.results import Method
 from agndb.fitting.spectra.robust.method import RobustMethod
-from agndb.fitting.templates.panchromatic import PanchromaticTemplates, locate_panchromatic
+from agndb.fitting.templates.panchromatic import locate_panchromatic
 from agndb.fitting.templates.sets import BUILTIN, TemplateFiles, has_populations
 from agndb.fitting.templates.yip import read_set
 from agndb.jobs.spectra.reading import sdss_filters
@@ -52,7 +51,7 @@ def load_robust(templates: TemplateFiles, cosmology: Cosmology = DEFAULT_COSMOLO
 def sed_model(template_set: str) -> PanchromaticModel:
     """The default model of `fit sed`, with the set's stars if it has any."""
     files = locate_panchromatic(template_set if has_populations(template_set) else BUILTIN)
-    return PanchromaticModel.of(PanchromaticTemplates.load(files), PanchromaticSettings())
+    return PanchromaticModel.load(files=files)
 
 
 def _bands() -> dict[str, Filter]:

@@ -8,13 +8,12 @@ from typing import Literal, Protocol
 import numpy as np
 
 from agndb.fitting.arrays import Floats
-from agndb.fitting.constants import PLANCK_C_OVER_BOLTZMANN_AA_K, SPEED_OF_LIGHT_AA_S, UJY_PER_CGS
+from agndb.fitting.constants import LN_10, PLANCK_C_OVER_BOLTZMANN_AA_K, SPEED_OF_LIGHT_AA_S, UJY_PER_CGS
 from agndb.fitting.cosmology import CM_PER_MPC
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.channels import GRID_AA, LOG_WIDTHS, Channels
 from agndb.fitting.sed.priors import Parameter
 
-LN_10 = math.log(10)
 # These units keep the numbers near one, and so within single precision.
 LOG_L_NU_UNIT, LOG_LUMINOSITY_UNIT = 18.0, 33.0
 """log10 of the unit of L_ν in erg/s/Hz, and of the unit of luminosity in erg/s."""

@@ -9,11 +9,10 @@ from typing import Literal
 
 import numpy as np
 
-from agndb.fitting.constants import LYMAN_LIMIT_AA, SPEED_OF_LIGHT_AA_S
+from agndb.fitting.constants import LN_10, LYMAN_LIMIT_AA, SPEED_OF_LIGHT_AA_S
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.channels import GRID_AA, on_grid
 from agndb.fitting.sed.components.base import (
-    LN_10,
     LOG_L_NU_UNIT,
     LOG_LUMINOSITY_UNIT,
     ModelError,

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from agndb.fitting.constants import LN_10
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed import records
 from agndb.fitting.sed.channels import window_response
-from agndb.fitting.sed.components.base import LN_10, LOG_LUMINOSITY_UNIT, Point, Scene, exp10
+from agndb.fitting.sed.components.base import LOG_LUMINOSITY_UNIT, Point, Scene, exp10
 from agndb.fitting.sed.observations import HOST_BAND, HOST_WINDOW_AA, disc_variability
 from agndb.fitting.sed.priors import Parameter, normal
 from agndb.fitting.sed.records import ObservedBand

@@ -8,8 +8,9 @@ and each of the younger ones also steps away from its neighbour at random.
 import numpy as np
 
 from agndb.fitting.arrays import Floats, interpolation_weights
+from agndb.fitting.constants import LN_10
 from agndb.fitting.sampling.tracing import Values
-from agndb.fitting.sed.components.base import LN_10, Point
+from agndb.fitting.sed.components.base import Point
 from agndb.fitting.sed.priors import Parameter, Prior, Trend, normal
 
 SFR_WINDOW_YR = 1e8

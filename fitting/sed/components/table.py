@@ -9,7 +9,7 @@ import numpy as np
 
 from agndb.errors import AgndbError, nearest_names
 from agndb.fitting.arrays import Floats
-from agndb.fitting.sampling.interpolation import joined_line, multilinear
+from agndb.fitting.sampling.interpolation import JoinedLine, multilinear
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.channels import GRID_AA, LOG_WIDTHS, on_grid
 from agndb.fitting.sed.components.base import FREQUENCY, LOG_LUMINOSITY_UNIT, ModelError, Point, Scene, exp10
@@ -61,11 +61,10 @@ class TableComponent:
     def light(self, point: Point, scene: Scene) -> Values:
         amplitude, *axes = self.parameters
         positions = [
-            joined_line(
-                point[axis.name],
+            JoinedLine(
                 axis.limits,
                 np.interp(np.linspace(*axis.limits, _POSITION_NODES), nodes, np.arange(len(nodes))),
-            )
+            )(point[axis.name])
             for axis, nodes in zip(axes, self._nodes, strict=True)
         ]
         table = scene.channels.of(self._templates).reshape(len(scene.channels), *map(len, self._nodes))

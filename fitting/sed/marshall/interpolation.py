@@ -9,6 +9,7 @@ import numpy as np
 
 from agndb.fitting.arrays import Floats, Floats32
 from agndb.fitting.compiled import inner, kernel
+from agndb.fitting.constants import LN_10
 from agndb.fitting.sed.marshall.galaxy import YEARS_PER_GYR
 from agndb.fitting.sed.marshall.parameters import (
     AMPLITUDES,
@@ -33,8 +34,6 @@ from agndb.fitting.sed.marshall.tables import (
     FluxTables,
     GalaxyTable,
 )
-
-LN_10 = math.log(10.0)
 
 
 @inner

@@ -6,7 +6,7 @@ from typing import Any
 
 from agndb.errors import AgndbError
 from agndb.fitting.constants import LYMAN_LIMIT_AA
-from agndb.fitting.sed.marshall.parameters import Priors
+from agndb.fitting.sed.marshall.parameters import FAMILIES, Priors
 from agndb.fitting.sed.settings import QUASAR_REDSHIFTS, SedSettings, require_choice, require_number
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -45,13 +45,17 @@ class MarshallSettings(SedSettings):
     model = "marshall"
     rest_range_aa = (LYMAN_LIMIT_AA, 3e4)  # Cooler dust, which the model lacks, matters beyond 3 µm.
     presets = PRESETS
-    xrays = False
+    xrays, components = False, ()
 
     doubled_nebular_lines: bool = False
     """Whether to count the `paper` set's nebular lines twice, as FSPS's routine does."""
     draws_of: str = "all"
     """The families whose draws are kept: all, or the preferred one."""
     priors: Priors = field(default_factory=Priors)
+
+    @property
+    def stored_bytes_per_source(self) -> int:
+        return 36 * self.stored_draws * (len(FAMILIES) if self.draws_of == "all" else 1)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -141,7 +141,7 @@ def _chains(posterior: SedPosterior, draws: smc.Draws) -> dict[str, Floats]:
 
     step = np.arange(len(draws.weights)) // (draws.lineages.max() + 1)
     kept = step % (step[-1] // STORED_STEPS + 1) == 0
-    point = posterior.point_at(draws.points[:, kept].astype(float))
+    point, *_, prediction = posterior.unfold(draws.points[:, kept].astype(float))
     values = {name: point[name][0] for name in ("log_mass", "log_tau_v", "log_l3000", "ebv")}
     place = {"walker": draws.lineages[kept], "step": step[kept] * THINNING}
-    return place | values | {"log_likelihood": posterior.log_likelihood(point)[0]}
+    return place | values | {"log_likelihood": posterior.photometry.log_likelihood(*prediction)[0]}

@@ -5,13 +5,12 @@ that one bad measurement cannot drag the whole fit.
 """
 
 import functools
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from agndb.fitting.arrays import Floats
-from agndb.fitting.sampling.interpolation import joined_line
+from agndb.fitting.arrays import Floats, normal_integral
+from agndb.fitting.sampling.interpolation import JoinedLine
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.components.base import total
 from agndb.fitting.sed.records import ObservedBand
@@ -19,12 +18,8 @@ from agndb.fitting.sed.records import ObservedBand
 DEGREES_OF_FREEDOM = 5.0
 TERMS = ("flux", "magnitude", "upper_limit")
 _SIGMAS = (-12.0, 6.0)
-_LOG_SHARES_BELOW = np.log([0.5 * math.erfc(-each / math.sqrt(2)) for each in np.linspace(*_SIGMAS, 289)])
-
-
-def log_share_below(sigmas: Values) -> Values:
-    """The log of a standard normal's integral up to one row of values."""
-    return joined_line(sigmas, _SIGMAS, _LOG_SHARES_BELOW)
+log_share_below = JoinedLine(_SIGMAS, np.log(normal_integral(np.linspace(*_SIGMAS, 289))))
+"""The log of a standard normal's integral up to one row of values."""
 
 
 def log_student(residual: Values, variance: Values) -> Values:
@@ -77,7 +72,6 @@ class Photometry:
         if usage == "magnitude":
             model = model + 1e-12
             relative_error, flux = model_error / model, self.flux[rows]
-            return np.log(flux) - np.log(model), (
-                self.sigma[rows] / flux
-            ) ** 2 + relative_error * relative_error
+            variance = (self.sigma[rows] / flux) ** 2 + relative_error * relative_error
+            return np.log(flux) - np.log(model), variance
         return self.flux[rows] - model, self.sigma[rows] ** 2 + model_error * model_error

@@ -1,5 +1,6 @@
 """Which components the default model has, and with which priors."""
 
+import functools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,7 +20,8 @@ from agndb.fitting.sed.components.torus import Torus
 from agndb.fitting.sed.continuum import BOLOMETRIC_CORRECTION
 from agndb.fitting.sed.panchromatic.settings import PanchromaticSettings
 from agndb.fitting.sed.priors import Parameter, Prior, Trend, flat, from_normals
-from agndb.fitting.templates.panchromatic import PanchromaticTemplates
+from agndb.fitting.templates.panchromatic import PanchromaticTemplates, locate_panchromatic
+from agndb.fitting.templates.sets import TemplateFiles
 
 LOG_BOLOMETRIC_CORRECTION = math.log10(BOLOMETRIC_CORRECTION)
 
@@ -64,9 +66,12 @@ class PanchromaticModel:
     templates: PanchromaticTemplates
 
     @classmethod
-    def of(cls, templates: PanchromaticTemplates, settings: PanchromaticSettings) -> "PanchromaticModel":
-        """A user's component replaces any of the same name."""
-        own = StarsAndGas(templates.populations), HostDust(templates.dust), Disc(templates.quasar), Torus()
+    def load(
+        cls, settings: PanchromaticSettings | None = None, files: TemplateFiles | None = None
+    ) -> "PanchromaticModel":
+        """By default, with the `builtin` templates. A user's component replaces any of the same name."""
+        settings = settings or PanchromaticSettings()
+        templates, own = _own_components(files or locate_panchromatic())
         every: tuple[Component, ...] = (*own, *map(TableComponent, settings.components))
         components, priors = tuple({each.name: each for each in every}.values()), dict(settings.priors)
         scales = [LOG_MASS, LOG_ACCRETION]
@@ -106,6 +111,13 @@ class PanchromaticModel:
     def light(self, point: Point, scene: Scene) -> dict[str, Values]:
         """Each component's L_ν in the scene's channels, per unit of mass or of L3000."""
         return {component.name: component.light(point, scene) for component in self.components}
+
+
+@functools.lru_cache(1)  # A notebook may fit one source after another.
+def _own_components(files: TemplateFiles) -> tuple[PanchromaticTemplates, tuple[Component, ...]]:
+    templates = PanchromaticTemplates.load(files)
+    host = StarsAndGas(templates.populations), HostDust(templates.dust)
+    return templates, (*host, Disc(templates.quasar), Torus())
 
 
 def with_all_scales(point: Point) -> dict[str, Values]:

@@ -7,11 +7,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from agndb.fitting.arrays import Floats
+from agndb.fitting.constants import LN_10
 from agndb.fitting.cosmology import Cosmology
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.channels import GRID_AA, Channels, filter_response, window_response
 from agndb.fitting.sed.components.base import (
-    LN_10,
     LOG_LUMINOSITY_UNIT,
     ModelError,
     Point,
@@ -67,6 +67,17 @@ class Prediction(NamedTuple):
     error: Values
 
 
+class Unfolded(NamedTuple):
+    """The model at the sampler's points."""
+
+    point: dict[str, Values]
+    log_weight: Values
+    """The log of the prior, over a standard normal in the latents."""
+    scene: Scene
+    light: Point
+    prediction: Prediction
+
+
 class SedPosterior:
     def __init__(
         self,
@@ -118,7 +129,7 @@ class SedPosterior:
         return {"log_distance": self._log_distance} | with_all_scales(point)
 
     def band_light(self, point: Point) -> tuple[dict[str, Values], Scene]:
-        """The same in the source's own channels, with the disc as it was in each band's epoch."""
+        """Each component's light in the source's channels, with the disc as it was in each band's epoch."""
         scene = Scene(self._channels, self.z, self._universe_age_yr)
         if self._epochs:
             changes = [point[_epoch_parameter(epoch).name] for epoch in self._epochs]
@@ -136,17 +147,13 @@ class SedPosterior:
     def log_likelihood(self, point: Point) -> Floats:
         return self.photometry.log_likelihood(*self.predict(self.completed(point), *self.band_light(point)))
 
-    def point_at(self, latents: Floats) -> dict[str, Values]:
-        """The parameters at the sampler's points."""
-        return self._unfold(latents)[0]
-
     def for_sampler(self, latents: Values) -> Values:
         """The log of the posterior over a standard normal in the latents; then what must converge."""
-        point, log_weight, scene, light, sides = self._unfold(latents)
+        point, log_weight, scene, light, prediction = self.unfold(latents)
         agn_light = self._of_sides(light, slice(self.n_photometric, self.n_photometric + 1))["agn"]
         return np.concatenate(
             [
-                log_weight + self.photometry.log_likelihood(*self._predicted(point, light, scene, sides)),
+                log_weight + self.photometry.log_likelihood(*prediction),
                 point["log_mass"],
                 point["log_mass"] + np.log(scene.specific_sfr * 1e10) / LN_10,
                 point["log_l3000"] + np.log(agn_light + 1e-12) / LN_10,
@@ -154,9 +161,7 @@ class SedPosterior:
             ]
         )
 
-    def _unfold(
-        self, latents: Values
-    ) -> tuple[dict[str, Values], Values, Scene, Point, dict[str, Prediction]]:
+    def unfold(self, latents: Values) -> Unfolded:
         first = 2 * self._starts_from_light
         point = from_normals([*self.parameters.values()][first:], latents[first:], self.z)
         light, scene = self.band_light(point)
@@ -171,7 +176,7 @@ class SedPosterior:
             ]
             scaling = latents[:2]
             log_weight = sum(priors) + total(scaling * scaling) / 2
-        return point, log_weight, scene, light, sides
+        return Unfolded(point, log_weight, scene, light, self._predicted(point, light, scene, sides))
 
     def _scales_from_light(
         self, latents: Values, sides: Mapping[str, Prediction], log_distance: Values

@@ -21,10 +21,8 @@ PRESETS: dict[str, dict[str, Any]] = {
 @dataclass(frozen=True)
 class PanchromaticSettings(SedSettings):
     model = "panchromatic"
-    rest_range_aa = (
-        LYMAN_LIMIT_AA,
-        1.5e7,
-    )  # Synchrotron light, which the model lacks, matters beyond 1.5 mm.
+    # Synchrotron light, which the model lacks, matters beyond 1.5 mm.
+    rest_range_aa = (LYMAN_LIMIT_AA, 1.5e7)
     presets = PRESETS
 
     error_floor: float = 0.03
@@ -33,6 +31,10 @@ class PanchromaticSettings(SedSettings):
     priors: tuple[tuple[str, Prior], ...] = ()
     """Those that replace a parameter's own."""
     components: tuple[TableSettings, ...] = ()
+
+    @property
+    def stored_bytes_per_source(self) -> int:
+        return 95 * self.stored_draws
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agndb.fitting.arrays import Floats
+from agndb.fitting.arrays import Floats, percentiles
 from agndb.fitting.sampling.smc import Draws
 from agndb.fitting.sampling.weights import resample
 from agndb.fitting.sed import records
@@ -49,8 +49,11 @@ def summarised(
     made_at_z, draws, in_bands = sampled.made_at_z[kept], dict[str, Floats](), dict[str, Floats]()
     for z in np.unique(made_at_z):
         here, posterior = np.flatnonzero(made_at_z == z), posterior_at(float(z))
-        point = posterior.point_at(sampled.draws.points[:, kept[here]].astype(float))
-        for whole, part in zip((draws, in_bands), _described(posterior, point), strict=True):
+        latents = sampled.draws.points[:, kept[here]].astype(float)
+        for whole, part in zip((draws, in_bands), _described(posterior, latents), strict=True):
+            if len(here) == STORED_DRAWS:
+                whole |= part
+                continue
             for name, values in part.items():
                 # A parameter that only some redshifts have is an epoch's change, whose mean is zero.
                 whole.setdefault(name, np.zeros((*np.shape(values)[:-1], STORED_DRAWS)))[..., here] = values
@@ -60,7 +63,7 @@ def summarised(
     typical = _typical(draws)
     posterior = posterior_at(float(made_at_z[typical]))
     residuals = in_bands["residuals"]
-    photometry, brightest = posterior.photometry, np.percentile(in_bands["flux"], 95, axis=1)
+    photometry, brightest = posterior.photometry, percentiles(in_bands["flux"], 95)
     sensitivity = np.where(photometry.is_limit, 1, photometry.sigma[:, 0])
     is_informative = (sensitivity < INFORMATIVE_ERROR * brightest) | (photometry.signal_to_noise > 2)
     summary = {
@@ -74,7 +77,7 @@ def summarised(
         "p_value": verdict.predictive_p_value(
             residuals[is_informative | ~is_informative.any(), :JUDGED_DRAWS]
         ),
-        "worst_residual": float(np.abs(np.median(residuals, axis=1)).max()),
+        "worst_residual": float(np.abs(percentiles(residuals, 50)).max()),
         "log_evidence": sampled.draws.log_evidence,
         "log_evidence_err": sampled.draws.log_evidence_err,
         "ess": sampled.effective_size,
@@ -96,16 +99,13 @@ def summarised(
     )
 
 
-def _described(posterior: SedPosterior, point: Point) -> tuple[dict[str, Floats], dict[str, Floats]]:
+def _described(posterior: SedPosterior, latents: Floats) -> tuple[dict[str, Floats], dict[str, Floats]]:
     """Each draw's parameters and quantities; and how it compares with the bands."""
-    light, scene = posterior.band_light(point)
-    prediction, photometry = posterior.predict(point, light, scene), posterior.photometry
-    host, bands = (
-        _by_column(posterior, in_ujy(posterior.model, light, point, posterior.z)),
-        slice(posterior.n_photometric),
-    )
-    scales_ujy = (np.hypot(photometry.sigma, prediction.error) * photometry.unit_ujy)[bands]
-    values = {name: np.broadcast_to(each, point["log_mass"].shape)[0] for name, each in point.items()}
+    point, _, _, light, prediction = posterior.unfold(latents)
+    photometry, bands = posterior.photometry, slice(posterior.n_photometric)
+    host = _by_column(posterior, in_ujy(posterior.model, light, point, posterior.z))
+    scales_ujy = (np.sqrt(photometry.sigma**2 + prediction.error**2) * photometry.unit_ujy)[bands]
+    values = {name: (each + np.zeros_like(latents[:1]))[0] for name, each in point.items()}
     values |= quantities(posterior.model, point, posterior.z, posterior.cosmology) | {
         "log_likelihood": photometry.log_likelihood(*prediction)[0]
     }
@@ -129,7 +129,7 @@ def _by_column(posterior: SedPosterior, fluxes_ujy: Mapping[str, Floats]) -> dic
 
 def _typical(draws: Mapping[str, Floats]) -> int:
     values = np.array([draws[name] for name in TYPICAL_IN if name in draws])
-    low, middle, high = np.percentile(values, [16, 50, 84], axis=1)[..., None]
+    low, middle, high = percentiles(values, [16, 50, 84])[..., None]
     distances = np.sum(((values - middle) / np.maximum(high - low, 0.02)) ** 2, axis=0)
     fits_well = draws["log_likelihood"] >= np.percentile(draws["log_likelihood"], 60)
     return int(np.where(fits_well, distances, np.inf).argmin())
@@ -151,12 +151,9 @@ def _typical_fluxes(posterior: SedPosterior, point: Point) -> dict[str, Floats]:
 
 
 def _prior_draws(posterior: SedPosterior, rng: np.random.Generator) -> dict[str, Floats]:
-    point, age_yr = (
-        posterior.model.prior_points(posterior.z, JUDGED_DRAWS, rng),
-        posterior.cosmology.age_yr(posterior.z),
-    )
-    edges_yr = history.bin_edges_yr(float(age_yr))
-    formed = history.formed_masses(point, edges_yr, float(age_yr))
+    point = posterior.model.prior_points(posterior.z, JUDGED_DRAWS, rng)
+    age_yr = float(posterior.cosmology.age_yr(posterior.z))
+    formed = history.formed_masses(point, history.bin_edges_yr(age_yr), age_yr)
     return {
         "log_accretion": point["log_accretion"][0],
         "log_ssfr": np.log10(formed[:2].sum(axis=0) / formed.sum(axis=0)),
