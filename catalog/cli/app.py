@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import agndb
+from agndb.errors import AgndbError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 ingest_app = typer.Typer(no_args_is_help=True, help="Bring catalogues and spectra into the warehouse.")
@@ -77,3 +78,12 @@ def database(context: typer.Context) -> agndb.Database:
 def options(context: typer.Context) -> dict[str, Any]:
     """The command's arguments, for a method of `Database` that has the same names."""
     return {name: None if value in ((), []) else value for name, value in context.params.items()}
+
+
+def assignments(given: list[str] | None, option: str, form: str) -> list[tuple[str, str]]:
+    """The two sides of each use of an option, whose `form` is such as BAND=CURVE."""
+    parts = [each.partition("=") for each in given or ()]
+    for name, equals, _ in parts:
+        if not equals:
+            raise AgndbError(f"Give {option} as {form}, not {name!r}.")
+    return [(name.strip(), value.strip()) for name, _, value in parts]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agndb.cli.app import database, ingest_app
+from agndb.cli.app import assignments, database, ingest_app
 from agndb.cli.output import print_frame
 from agndb.errors import AgndbError
 from agndb.progress import say
@@ -83,10 +83,10 @@ def table(
         dereddened=dereddened,
         mapping=mapping,
         unit=next(iter(for_all), None),
-        band_units=_pairs([unit for unit in units or () if "=" in unit], "--unit"),
+        band_units=dict(assignments([unit for unit in units or () if "=" in unit], "--unit", "BAND=UNIT")),
         zero_point=zero_point,
-        filters=_pairs(filters, "--filter"),
-        columns=_pairs(columns, "--column"),
+        filters=dict(assignments(filters, "--filter", "BAND=CURVE")),
+        columns=dict(assignments(columns, "--column", "QUANTITY=COLUMN")),
         ignore=ignore or (),
         limit_sigma=limit_sigma,
         trust_units=trust_units,
@@ -107,11 +107,3 @@ def print_summary(summary: IngestSummary, *, with_readings: bool = False) -> Non
         print_frame(summary.readings)
     for note in summary.notes:
         say(note)
-
-
-def _pairs(options: list[str] | None, flag: str) -> dict[str, str]:
-    pairs = [option.partition("=") for option in options or ()]
-    for key, equals, _ in pairs:
-        if not equals:
-            raise AgndbError(f"{flag} takes NAME=VALUE, not {key!r}.")
-    return {key.strip(): value.strip() for key, _, value in pairs}

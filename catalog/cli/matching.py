@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from agndb.cli.app import app, database, options
+from agndb.cli.app import app, assignments, database, options
 from agndb.cli.output import print_frame
 from agndb.errors import AgndbError
 from agndb.progress import say
@@ -76,10 +76,10 @@ def counterparts(
 ) -> None:
     """Find each source's counterpart, with probabilities. The result is the table 'counterparts'."""
     magnitudes: dict[str, list[str]] = {}
-    for name, column in _assignments(magnitude, "--magnitude", "COLUMN"):
+    for name, column in assignments(magnitude, "--magnitude", "CATALOG=COLUMN"):
         magnitudes.setdefault(name, []).append(column)
     try:
-        errors = {name: float(text) for name, text in _assignments(error, "--error", "ARCSEC")}
+        errors = {name: float(text) for name, text in assignments(error, "--error", "CATALOG=ARCSEC")}
     except ValueError:
         raise AgndbError(f"Give --error as CATALOG=ARCSEC, with a number, as in {right[0]}=0.1.") from None
     found = database(context).counterparts(
@@ -98,14 +98,6 @@ def counterparts(
         print(f"The fitted completeness is {found.completeness:.1%}")
     for note in found.notes:
         say(note)
-
-
-def _assignments(given: list[str] | None, option: str, value: str) -> list[tuple[str, str]]:
-    parts = [each.partition("=") for each in given or ()]
-    for name, _, text in parts:
-        if not text:
-            raise AgndbError(f"Give {option} as CATALOG={value}, not {name!r}.")
-    return [(name, text) for name, _, text in parts]
 
 
 @app.command()

@@ -102,9 +102,7 @@ def ingest_spectra(
     An option is for the files that do not state their own value. It replaces a file's own only if you give
     that file alone.
     """
-    columns = {role.strip(): name for role, _, name in (each.partition("=") for each in column or ())}
-    if not all(columns.values()):
-        raise AgndbError("Give --column as ROLE=NAME, such as flux=FLAM.")
+    columns = dict(assignments(column, "--column", "ROLE=NAME"))
     if dereddened and mw_ebv:
         raise AgndbError("Give either --dereddened or --mw-ebv.")
     given = options(context)
