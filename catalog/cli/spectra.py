@@ -12,6 +12,7 @@ from agndb.cli.app import (
     TimeLimit,
     Workers,
     app,
+    assignments,
     database,
     fit_app,
     ingest_app,
