@@ -46,7 +46,7 @@ COMMONEST = r" (sed_results|decompositions|spectrum_quantities|paper_comparison|
 FIRST_SPECTRUM = "1000-60000-0001"
 # Slow features get a share of the objects: one in so many.
 SHARE_FOR_OPTIONS, SHARE_FOR_REDSHIFTS, SHARE_FOR_MEASURING = 40, 1000, 40
-LEAST_MEASURED = 100
+LEAST_MEASURED, MOST_FOR_MARSHALL = 100, 2000
 
 
 class Step(NamedTuple):
@@ -59,12 +59,12 @@ class Step(NamedTuple):
 def steps(inputs: Path, n_sources: int, n_spectra: int) -> Iterator[Step]:
     yield from ingest_steps(inputs)
     yield Step("fit sed", ["fit", "sed", "survey"], call("fit_sed", "survey"))
-    words = ["fit", "sed", "survey", "--model", "marshall", "--name", "old"]
-    yield Step("fit sed --model marshall", words, call("fit_sed", "survey", model="marshall", name="old"))
-    for method in ("paper", "robust"):
-        yield Step(
-            f"fit spectra {method}", ["fit", "spectra", "--method", method], call("fit_spectra", method)
-        )
+    ids = [str(index) for index in range(min(n_sources, MOST_FOR_MARSHALL))]
+    words = ["fit", "sed", "survey", "--model", "marshall", "--name", "old", *repeated("--source", ids)]
+    method = call("fit_sed", "survey", model="marshall", name="old", sources=ids)
+    yield Step(f"fit sed --model marshall, {len(ids):,} sources", words, method)
+    for name in ("paper", "robust"):
+        yield Step(f"fit spectra {name}", ["fit", "spectra", "--method", name], call("fit_spectra", name))
     some = [
         f"{1000 + index // 640}-60000-{1 + index % 640:04}"
         for index in range(max(n_spectra // SHARE_FOR_MEASURING, min(n_spectra, LEAST_MEASURED)))
@@ -228,7 +228,7 @@ def is_wanted(step: Step, door: str, size: str, only: str) -> bool:
 def through_door(door: str, size: str, inputs: Path, folder: Path, only: str) -> list[tuple]:
     """A refusal is printed and left out: one source has no population to plot."""
     rows = []
-    shutil.copytree(inputs / "settings", folder)
+    shutil.copytree(inputs / "settings", folder, dirs_exist_ok=True)
     with chdir(folder):
         db = agndb.open("agndb.duckdb", progress=False)
         for step in (each for each in steps(inputs, *SIZES[size]) if is_wanted(each, door, size, only)):
@@ -268,12 +268,13 @@ def main() -> None:
     parser.add_argument("--only", default="", help="the steps to run, with those that they need")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--csv", type=Path, help="also write the rows here")
-    parser.add_argument("--keep", type=Path, help="leave the inputs and warehouses in this new folder")
+    parser.add_argument("--keep", type=Path, help="keep the inputs and warehouses here, and reuse them")
     options, rows = parser.parse_args(), [("size", "door", "step", "seconds", "cpu_seconds", "peak_mb")]
     with tempfile.TemporaryDirectory() as scratch:
         (root := (options.keep or Path(scratch)).absolute()).mkdir(exist_ok=True)
         for size in options.sizes:
-            in_new_process(write_inputs, inputs := root / size, size, options.seed)
+            if not (inputs := root / size).exists():
+                in_new_process(write_inputs, inputs, size, options.seed)
             for door in options.doors:
                 rows += in_new_process(through_door, door, size, inputs, inputs / door, options.only)
                 if not options.keep:

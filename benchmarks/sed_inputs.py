@@ -1,7 +1,5 @@
 """A warehouse's source with the default fitter, for the benchmarks that call the model itself."""
 
-import functools
-
 import numpy as np
 
 import agndb
@@ -15,6 +13,11 @@ from agndb.fitting.sed.records import Source
 def fitter_and_source(
     db: agndb.Database, catalog: str, source_id: str, **options: object
 ) -> tuple[PanchromaticFitter, Source]:
+    (filters, source), settings = filters_and_source(db, catalog, source_id), PanchromaticSettings(**options)
+    return PanchromaticFitter(PanchromaticModel.load(settings), filters, settings), source
+
+
+def filters_and_source(db: agndb.Database, catalog: str, source_id: str) -> tuple[dict[str, Filter], Source]:
     rows = db.sql(
         "from photometry join bands using (catalog, band) join sources using (catalog, source_id) "
         "where catalog = ? and source_id = ? and status in ('detected', 'upper_limit') order by band",
@@ -26,11 +29,4 @@ def fitter_and_source(
         each.to_numpy() for each in (rows["flux_ujy"], rows["flux_err_ujy"], rows["status"] == "upper_limit")
     )
     source = Source(source_id, rows["z"][0], list(filters), *arrays, distance_mpc=rows["distance_mpc"][0])
-    settings, model = _model(**options)
-    return PanchromaticFitter(model, filters, settings), source
-
-
-@functools.cache
-def _model(**options: object) -> tuple[PanchromaticSettings, PanchromaticModel]:
-    settings = PanchromaticSettings(**options)
-    return settings, PanchromaticModel.load(settings)
+    return filters, source

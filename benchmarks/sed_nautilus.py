@@ -16,6 +16,7 @@ from pathlib import Path
 
 import nautilus
 import numpy as np
+from nautilus.bounds import Ellipsoid
 from nautilus.neural import train_network
 from scipy.special import ndtri
 from sed_inputs import fitter_and_source
@@ -65,10 +66,15 @@ def enclosing_ellipsoid(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.
     return points[0] - offsets[0], np.linalg.inv(spread), spread
 
 
+def transform(ellipsoid: Ellipsoid, points: np.ndarray, inverse: bool = False) -> np.ndarray:
+    """The same as nautilus's own, by faster products."""
+    return points @ ellipsoid.B.T + ellipsoid.c if inverse else (points - ellipsoid.c) @ ellipsoid.B_inv.T
+
+
 def train_briefly(points: np.ndarray, scores: np.ndarray, options: dict, seed: int) -> object:
     """The networks too only shape the bounds. Trained to the end, they would take hours."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return train_network(points, scores, options | {"max_iter": 3 + 500_000 // len(points)}, seed)
+        return train_network(points, scores, options | {"max_iter": 5 + 600_000 // len(points)}, seed)
 
 
 def reference(db: agndb.Database, catalog: str, source_id: str, n_live: int) -> dict[str, object]:
@@ -95,16 +101,16 @@ def reference(db: agndb.Database, catalog: str, source_id: str, n_live: int) -> 
         n_dim=n_latents,
         n_live=n_live,
         n_networks=1,
-        n_batch=4096,
-        n_update=5 * n_live,
-        enlarge_per_dim=1.02,
+        n_batch=1024,
+        n_update=2 * n_live,
+        enlarge_per_dim=1.01,
         n_points_min=n_live,  # Splitting a bound is slow, and gains little here.
         neural_network_kwargs={"hidden_layer_sizes": (32, 16), "batch_size": 500, "learning_rate_init": 0.02},
         vectorized=True,
         seed=0,
     )
     # Points that shaped the bounds would bias the weights of the modes.
-    sampler.run(n_eff=2000, f_live=0.1, n_like_max=2e6, discard_exploration=True)
+    sampler.run(n_eff=1000, f_live=0.3, n_like_max=2e6, discard_exploration=True)
     latents, log_weights, _ = sampler.posterior()
     kept = latents[resample(np.exp(log_weights), 5000, np.random.default_rng(0))]
     point = posterior.unfold(kept.T).point
@@ -143,7 +149,7 @@ def main() -> None:
     parser.add_argument("--part", type=int, nargs=2, default=(0, 1), help="Do every Nth source: FIRST N.")
     options = parser.parse_args()
     nautilus.bounds.basic.minimum_volume_enclosing_ellipsoid = enclosing_ellipsoid
-    nautilus.neural.train_network = train_briefly
+    nautilus.neural.train_network, Ellipsoid.transform = train_briefly, transform
     db = agndb.open(options.warehouse)
     options.results.touch()
 
