@@ -1,9 +1,11 @@
-"""Writing a whole file, or none of it."""
+"""Writing a whole file or none of it, and other dealings with the file system."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from agndb.errors import AgndbError
 
@@ -41,6 +43,18 @@ def _open_nameless(folder: Path) -> int | None:
         with suppress(OSError):
             return os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666)
     return None
+
+
+@contextmanager
+def opened_fits(path: Path, *, writing: bool = False) -> Iterator[Any]:
+    """A `fitsio.FITS`, even for a name such as `a[1].fits`, which fitsio would take for an instruction."""
+    import fitsio
+
+    with path.open("r+b" if writing else "rb") as file:
+        name = str(path.absolute())
+        name = f"/dev/fd/{file.fileno()}" if re.search(r"[\[($]|\+\d+$", name) else name
+        with fitsio.FITS(name, "rw" if writing else "r", case_sensitive=True) as units:
+            yield units
 
 
 @contextmanager

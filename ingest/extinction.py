@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from agndb.errors import AgndbError
+from agndb.ingest.spectra.fits_units import read_units
 
 Floats = NDArray[np.float64]
 
@@ -151,9 +152,7 @@ def _coarse_map_ebv(ra_deg: Floats, dec_deg: Floats) -> Floats:
 @functools.cache
 def _coarse_map() -> tuple[Floats, Floats, NDArray[np.intp], Floats]:
     """The map in ring order, and each ring's colatitude, pixel count and offset (Górski et al. 2005)."""
-    import fitsio
-
-    values = fitsio.read(_COARSE_MAP)["I"].astype(float)
+    values = read_units(_COARSE_MAP)[1].column("I").astype(float)
     nside = round((len(values) / 12) ** 0.5)
     ring = np.arange(1, 4 * nside)
     from_pole = np.minimum(ring, 4 * nside - ring)

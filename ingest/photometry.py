@@ -79,7 +79,8 @@ class BandReader:
         if measurement.flag:
             value = without(value, cells.is_flagged(batch[measurement.flag], convention.bad_flag_pattern))
         if is_magnitude:
-            value = measured(without(value, value.abs() >= _NO_MAGNITUDE_FROM), _MAGNITUDE_SENTINELS)
+            is_code = (value.abs() >= _NO_MAGNITUDE_FROM) & ~_is_like_a_flux(value, error)
+            value = measured(without(value, is_code), _MAGNITUDE_SENTINELS)
             error = without(error, error >= _NO_MAGNITUDE_ERROR_FROM)
         else:
             # 0 and 99 are fluxes like any other, as long as they have an error of their own.
@@ -181,6 +182,12 @@ class BandReader:
         )
         cells.refuse_any(column, is_limit & (sigma <= 0), "is an upper limit that is not positive")
         return sigma
+
+
+def _is_like_a_flux(value: pl.Series, error: pl.Series) -> pl.Series:
+    """Bright fluxes must not pass for missing magnitudes, whose codes are near 99, 999 and so on."""
+    digits = value.log10()
+    return ((digits > 2) & ((digits - digits.round()).abs() > 0.04) & (error < value / 2)).fill_null(False)
 
 
 def _status(name: str) -> pl.Expr:

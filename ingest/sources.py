@@ -7,11 +7,10 @@ import polars as pl
 from agndb.ingest.mapping import ROW_NUMBER
 from agndb.ingest.positions import position
 from agndb.ingest.tables import cells
-from agndb.ingest.units import factor
+from agndb.ingest.units import LIGHT_KM_S, factor
 from agndb.ingest.values import measured, share, without
 
 _POSSIBLE_REDSHIFTS = (-0.01, 20)  # Stars may approach us.
-_LIGHT_KM_S = 299_792.458
 _HIGHEST_USUAL_REDSHIFT = 12
 _XRAY_FLUX = "erg/(s cm2)", (1e-24, 1e-5)
 # The unit of each X-ray quantity, and the range outside which the file's unit must be another.
@@ -41,7 +40,7 @@ def source_rows(
         if ra in given and dec in given:
             rows[ra], rows[dec] = position(given[ra], given[dec], units.get(ra), units.get(dec), nulls)
     is_velocity = "m/s" in units.get("z", "").replace(" ", "").replace(".s-1", "/s").replace("s-1", "/s")
-    per_unit = factor(units["z"], "km/s") / _LIGHT_KM_S if is_velocity else 1.0
+    per_unit = factor(units["z"], "km/s") / LIGHT_KM_S if is_velocity else 1.0
     for quantity, column in given.items():
         if quantity == "z":
             rows["z"] = _redshifts(column, nulls, per_unit)

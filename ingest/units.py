@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from agndb.errors import AgndbError
 
 AB_ZERO_POINT_UJY = 23.9
-_NANOMAGGY_UJY = 10 ** (0.4 * (AB_ZERO_POINT_UJY - 22.5))
+NANOMAGGY_MAG = 22.5
+LIGHT_KM_S = 299_792.458
+_NANOMAGGY_UJY = 10 ** (0.4 * (AB_ZERO_POINT_UJY - NANOMAGGY_MAG))
 
 # For each unit that the warehouse uses, what one of another unit is in it.
 _FACTORS = {

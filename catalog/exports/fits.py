@@ -14,6 +14,7 @@ from agndb.exports.described import DescribedTable
 from agndb.exports.spool import NULL_INTEGER, Spool, spooled
 from agndb.exports.text import escaped_to_ascii
 from agndb.exports.units import spelt_unit
+from agndb.files import opened_fits
 
 MAX_COLUMNS = 999
 _BYTES_PER_WRITE = 1 << 24
@@ -24,19 +25,19 @@ _NUMBERS = {"Int64": "i8", "Float32": "f4", "Float64": "f8", "Boolean": "?"}
 def write_fits(table: DescribedTable, path: Path) -> None:
     if len(table.columns) > MAX_COLUMNS:
         raise AgndbError(f"A FITS table has up to {MAX_COLUMNS} columns. Use .parquet, or select fewer.")
-    with spooled(table, path) as spool, path.open("w+b") as file:
+    with spooled(table, path) as spool:
         # FITS has a NULL boolean, but astropy reads it as false.
         with_null_flags = [name for name in spool.with_nulls if spool.schema[name] == pl.Boolean]
         spool.schema.update(dict.fromkeys(with_null_flags, pl.Int64()))
         types = [_NUMBERS.get(str(kind), f"S{spool.n_bytes[name]}") for name, kind in spool.schema.items()]
         row = np.dtype([("", each) for each in types])
-        # fitsio cannot start a table in a file that exists, and would take brackets in its name for a filter.
-        with fitsio.FITS("mem://", "rw") as empty:
+        with fitsio.FITS(
+            "mem://", "rw"
+        ) as empty:  # Given the path, fitsio would replace the file, not fill it.
             empty.create_table_hdu(dtype=row)
             empty[-1].write_keys(_cards(table, spool), clean=False)
-            file.write(empty.read_raw())
-        file.flush()
-        with fitsio.FITS(f"/dev/fd/{file.fileno()}", "rw") as units:
+            path.write_bytes(empty.read_raw())
+        with opened_fits(path, writing=True) as units:
             for frame in spool.frames:
                 for part in frame.iter_slices(_BYTES_PER_WRITE // row.itemsize + 1):
                     units[-1].append(list(map(_stored, part, types)), columns=range(len(types)))

@@ -123,9 +123,8 @@ def _usual_decimals(column: Column, values: pl.Series) -> tuple[int, bool]:
     sizes = values.abs().filter(values != 0).to_numpy()
     if not len(sizes):
         return 0, True
-    for decimals in range(
-        7
-    ):  # Numbers that are round already, as after round() in a query, stay as they are.
+    # Numbers that are round already, as after round() in a query, stay as they are.
+    for decimals in range(7):
         is_round = np.isclose(sizes, sizes.round(decimals), rtol=1e-14, atol=0).all()
         is_single = (
             sizes.max() < 10.0 ** (5 - decimals) and (sizes == sizes.round(decimals).astype("f4")).all()

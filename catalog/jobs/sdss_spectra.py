@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from agndb.errors import AgndbError
-from agndb.ingest.archives.download import made
+from agndb.files import make_folder
 from agndb.ingest.archives.session import Archive
 from agndb.ingest.surveys import sdss_spectra
 from agndb.progress import progress_bar
@@ -49,7 +49,7 @@ def download_spectra(
 ) -> tuple[list[Path], dict[Path, str]]:
     """The files, and why each of the others could not be had."""
     archive = Archive("SAS", progress=progress)
-    made(folder)
+    make_folder(folder)
 
     def download(spectrum_id: str) -> tuple[str, Path | AgndbError | None]:
         try:

@@ -7,6 +7,7 @@ from typing import Any
 
 from agndb.downloads import cache_folder
 from agndb.errors import AgndbError
+from agndb.files import make_folder
 from agndb.ingest.archives.session import Archive, BadReplyError, StatusError
 
 _CHUNK_BYTES = 1 << 15
@@ -15,14 +16,8 @@ _FITS_BLOCK_BYTES = 2880
 
 def work_folder(*request: str) -> Path:
     """Where the finished parts of this request wait for the others."""
-    return made(cache_folder() / "archives" / hashlib.sha256("\n".join(request).encode()).hexdigest()[:24])
-
-
-def made(folder: Path) -> Path:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise AgndbError(f"Cannot keep downloads in {folder}: {error.strerror}.") from error
+    folder = cache_folder() / "archives" / hashlib.sha256("\n".join(request).encode()).hexdigest()[:24]
+    make_folder(folder)
     return folder
 
 

@@ -53,9 +53,8 @@ class _Jobs:
         if path.exists():
             return path
         if not ticket.exists():
-            path.with_suffix(".fits.part").unlink(
-                missing_ok=True
-            )  # Another job's rows may be in another order.
+            # Another job's rows may be in another order.
+            path.with_suffix(".fits.part").unlink(missing_ok=True)
             ticket.write_text(json.dumps(self._submit(query)))
         job_id = json.loads(ticket.read_text())
         try:

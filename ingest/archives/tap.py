@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from agndb.files import whole_file
 from agndb.ingest.archives.download import work_folder
 from agndb.ingest.archives.session import Archive, BadReplyError, require_every_row
 from agndb.ingest.archives.tap_jobs import run_query
@@ -31,8 +32,8 @@ def fetch_rows(name: str, table: str, columns: Sequence[str], condition: str, *,
             query = f"SELECT TOP {PAGE_ROWS} {selected} FROM {table} WHERE {condition}{after} ORDER BY {key}"
             if (page := _query(archive, query)).is_empty():
                 break
-            page.write_parquet(folder / "page.part")
-            (folder / "page.part").replace(folder / f"{len(pages):08d}.parquet")
+            with whole_file(folder / f"{len(pages):08d}.parquet", overwrite=True) as path:
+                page.write_parquet(path)
             pages.append(page)
     shutil.rmtree(folder)
     rows = pl.concat(pages, how="vertical_relaxed") if pages else pl.DataFrame()

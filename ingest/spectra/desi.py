@@ -8,20 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agndb.errors import AgndbError
+from agndb.files import opened_fits
 from agndb.ingest.spectra.fits_units import Unit
 from agndb.ingest.spectra.spectrum import (
-    LIGHT_KM_S,
     Imaging,
     Spectrum,
     checked_grid,
     clean_pixels,
-    measured,
+    number_within,
     resolution,
 )
+from agndb.ingest.units import LIGHT_KM_S, NANOMAGGY_MAG
 
 REDSHIFT_FILE_PREFIXES = ("qso_cat", "redrock-", "zbest-")
 _TARGET_COLUMNS = ("TARGETID", "Z", "ZWARN", "SPECTYPE", "TARGET_RA", "TARGET_DEC")
-_NANOMAGGY_MAG = 22.5
 _ARMS = ("B", "R", "Z", "BRZ")
 _WIDTHS_PER_ARM = 10
 
@@ -35,9 +35,7 @@ def is_coadd(units: list[Unit]) -> bool:
 
 def read_coadd(path: Path, units: list[Unit], file_stem: str) -> list[Spectrum]:
     """Each target's arms, joined. A target can be in several coadds, so its name ends with the file's."""
-    import fitsio
-
-    with fitsio.FITS(str(path)) as file:
+    with opened_fits(path) as file:
         fibermap = file["FIBERMAP"].read(upper=True)
         arms = [
             [file[f"{arm}_{part}"].read() for part in ("WAVELENGTH", "FLUX", "IVAR", "MASK")]
@@ -62,13 +60,13 @@ def read_coadd(path: Path, units: list[Unit], file_stem: str) -> list[Spectrum]:
                 flux[row],
                 ivar[row],
                 **resolution(grid_aa, sampled_aa[is_known], sigmas_km_s[row, is_known]),
-                z=measured(target.get("Z"), low=-1),
+                z=number_within(target.get("Z"), low=-1),
                 z_warning=target.get("ZWARN"),
-                ra=measured(target.get("TARGET_RA"), 0, 360),
-                dec=measured(target.get("TARGET_DEC"), -90, 90),
+                ra=number_within(target.get("TARGET_RA"), 0, 360),
+                dec=number_within(target.get("TARGET_DEC"), -90, 90),
                 target_id=str(target["TARGETID"]),
                 pipeline_class=target.get("SPECTYPE", "").strip() or None,
-                survey_sfd_ebv=measured(target.get("EBV"), low=1e-6),
+                survey_sfd_ebv=number_within(target.get("EBV"), low=1e-6),
                 imaging=_imaging(target),
             )
         )
@@ -121,9 +119,7 @@ def _redshift_files(folder: Path, coadd_name: str) -> list[Path]:
 @functools.lru_cache(maxsize=8)
 def _targets(path: Path, _modified_ns: int) -> Rows:
     """A redshift file's rows, in order of target."""
-    import fitsio
-
-    with fitsio.FITS(str(path)) as file:
+    with opened_fits(path) as file:
         rows = file[1].read(columns=[name for name in _TARGET_COLUMNS if name in file[1].get_colnames()])
     return rows[np.argsort(rows["TARGETID"], kind="stable")]
 
@@ -148,7 +144,7 @@ def _imaging(target: dict[str, Any]) -> Imaging | None:
             magnitudes.append(
                 {
                     "band": f"legacy_{band.lower()}",
-                    "cmodel_mag": _NANOMAGGY_MAG - 2.5 * np.log10(flux),
+                    "cmodel_mag": NANOMAGGY_MAG - 2.5 * np.log10(flux),
                     "cmodel_mag_err": 2.5 / np.log(10) / (flux * np.sqrt(ivar)),
                 }
             )

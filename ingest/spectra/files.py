@@ -16,20 +16,8 @@ from agndb.ingest.spectra.spectrum import Spectrum, constant_resolution
 _FITS_SUFFIXES = (".fits", ".fit", ".fts")
 _NOT_FOR_SURVEYS = {"wavelength_unit", "flux_unit", "columns", "air", "rest_frame"}
 _SURVEYS_NOTE = "Read {} as SDSS or DESI defines them, without your columns, units or frames."
-_TABLE_SUFFIXES = (
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".dat",
-    ".ascii",
-    ".ecsv",
-    ".parquet",
-    ".tbl",
-    ".vot",
-    ".asc",
-    ".flm",
-    ".spec",
-)
+_TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".ascii", ".asc", ".flm", ".spec")
+_TABLE_SUFFIXES = (*_TEXT_SUFFIXES, ".ecsv", ".parquet", ".tbl", ".vot")
 
 
 def find_files(paths: Iterable[str | os.PathLike[str]]) -> dict[Path, bool]:

@@ -11,7 +11,7 @@ import polars as pl
 from agndb.errors import AgndbError
 from agndb.ingest.positions import position
 from agndb.ingest.spectra.options import LIMITS
-from agndb.ingest.spectra.spectrum import measured
+from agndb.ingest.spectra.spectrum import number_within
 from agndb.ingest.tables.table import first_bytes
 
 # The target's own position comes first: in a survey's file, plain RA is often the field's centre.
@@ -31,7 +31,9 @@ _TRUTHS = {
     "no": False,
     "0": False,
 }
-_CARD_IN_TEXT = re.compile(r"(?m)(?:^\W*|[{,;] *)([A-Za-z][\w-]*) *[=:] *['\"]? *([^'\",;}/\s]+)")
+# A value is one word, or else sexagesimal with spaces, or a number with a decimal comma.
+_VALUE = r"[-+]?\d+ +\d\d? +\d[\d.]*|[-+]?\d+,\d+|[^'\",;}/\s]+"
+_CARD_IN_TEXT = re.compile(rf"(?m)(?:^\W*|[{{,;] *)([A-Za-z][\w-]*) *[=:] *['\"]? *({_VALUE})")
 _AIR_IN_WORDS = re.compile(r"(?i)\bair[ _-]wave|\bwave\w*\b.{0,30}(\bin air\b|[(\[,] ?air\b)")
 _REST_IN_WORDS = re.compile(r"(?i)\brest[ _-]?(frame)?[ _-]wave|\bwave\w*\b.{0,30}\brest[ _-]?frame")
 _SURVEY_OF_TELESCOPE = {"LAMOST": "lamost", "JWST": "jwst", "HST": "hst", "SDSS": "sdss", "ESO": "eso"}
@@ -55,7 +57,8 @@ class Header:
         """Comments such as `# z = 0.3` are cards, as are ECSV's metadata and IPAC's keywords."""
         lines = first_bytes(path).decode("utf-8-sig", "replace").splitlines()
         comments = "\n".join(line for line in lines if line.startswith(("#", "\\")))
-        return cls({key.upper(): value for key, value in _CARD_IN_TEXT.findall(comments)}, comments)
+        cards = {key.upper(): value.replace(",", ".") for key, value in _CARD_IN_TEXT.findall(comments)}
+        return cls(cards, comments)
 
     def text(self, *keywords: str) -> str:
         """The first of these cards that has a value."""
@@ -66,7 +69,7 @@ class Header:
         return _TRUTHS.get(self.text(*keywords).lower())
 
     def number(self, *keywords: str) -> float | None:
-        return measured(pl.Series([self.text(*keywords)]).cast(pl.Float64, strict=False)[0])
+        return number_within(pl.Series([self.text(*keywords)]).cast(pl.Float64, strict=False)[0])
 
     @property
     def survey(self) -> str | None:
@@ -106,7 +109,7 @@ class Header:
     def may_be_shifted(self) -> bool:
         """Whether IRAF's `dopcor` removed what may be a redshift. It records a velocity in the same way."""
         shift = Header({"SHIFT": self.text("DOPCOR").partition(" ")[0]}).number("SHIFT")
-        return measured(shift, 0.002, LIMITS["z"][1]) is not None
+        return number_within(shift, 0.002, LIMITS["z"][1]) is not None
 
     @property
     def denies_calibration(self) -> bool:
@@ -114,7 +117,7 @@ class Header:
 
     @property
     def resolving_power(self) -> float | None:
-        return measured(self.number("SPEC_RES", "SPEC_RP", "SPECRES"), *LIMITS["resolution"])
+        return number_within(self.number("SPEC_RES", "SPEC_RP", "SPECRES"), *LIMITS["resolution"])
 
     def target(self) -> dict[str, Any]:
         """The fields of a `Spectrum` that describe its target."""
@@ -123,10 +126,10 @@ class Header:
             z_warning = int(quality < _INSECURE_BELOW_QUALITY)
         pipeline_class = self.text("CLASS").upper()
         return {
-            "z": measured(self.number("REDSHIFT", "Z", "ZSPEC", "Z_SPEC"), *LIMITS["z"]),
+            "z": number_within(self.number("REDSHIFT", "Z", "ZSPEC", "Z_SPEC"), *LIMITS["z"]),
             "z_warning": None if z_warning is None else int(z_warning),
             "pipeline_class": pipeline_class if pipeline_class in ("STAR", "GALAXY", "QSO") else None,
-            "user_ebv": measured(self.number("MW_EBV"), *LIMITS["mw_ebv"]),
+            "user_ebv": number_within(self.number("MW_EBV"), *LIMITS["mw_ebv"]),
             **self._position(),
         }
 

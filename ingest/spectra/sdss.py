@@ -13,7 +13,7 @@ from agndb.ingest.spectra.spectrum import (
     checked_grid,
     clean_pixels,
     ivar_of_errors,
-    measured,
+    number_within,
     resolution,
 )
 
@@ -103,7 +103,7 @@ def read_spec(units: list[Unit], file_stem: str) -> Spectrum:
         **resolution(wavelength_aa, wavelength_aa[is_known], KM_S_PER_PIXEL * dispersion[is_known]),
         flux=flux,
         ivar=ivar,
-        z=measured(value("Z"), low=-1),
+        z=number_within(value("Z"), low=-1),
         z_warning=target.first("ZWARNING"),
         **_position(primary, target),
         target_id=None if catalog_id is None else str(catalog_id),
@@ -125,11 +125,11 @@ def read_spspec(primary: Unit, file_stem: str) -> Spectrum:
         ivar=ivar,
         # Version 5 of the pipeline came with DR6, and with it the calibration to PSF magnitudes.
         flux_calibration="fiber" if str(keyword("VERS2D")).startswith("v4") else "psf",
-        z=measured(keyword("Z"), low=-1),
-        ra=measured(keyword("RAOBJ"), 0, 360),
-        dec=measured(keyword("DECOBJ"), -90, 90),
+        z=number_within(keyword("Z"), low=-1),
+        ra=number_within(keyword("RAOBJ"), 0, 360),
+        dec=number_within(keyword("DECOBJ"), -90, 90),
         pipeline_class=_SPSPEC_CLASSES.get(keyword("SPEC_CLN")),
-        survey_sfd_ebv=measured(keyword("SFD_EBV"), low=1e-6),
+        survey_sfd_ebv=number_within(keyword("SFD_EBV"), low=1e-6),
     )
 
 
@@ -144,7 +144,7 @@ def _identity(plate: int | None, mjd: int | None, fiber: int | None, file_stem: 
 def _position(primary: Unit, target: Unit) -> dict[str, Any]:
     for ra_name, dec_name in ("PLUG_RA", "PLUG_DEC"), ("RACAT", "DECCAT"), ("FIBER_RA", "FIBER_DEC"):
         for read in target.first, primary.keyword:
-            ra, dec = measured(read(ra_name), 0, 360), measured(read(dec_name), -90, 90)
+            ra, dec = number_within(read(ra_name), 0, 360), number_within(read(dec_name), -90, 90)
             if ra is not None and dec is not None:
                 return {"ra": ra, "dec": dec}
     return {}
@@ -155,7 +155,7 @@ def _survey_ebv(target: Unit) -> float | None:
     if (extinction := target.first("EXTINCTION")) and extinction[2] > 0:
         return sfd_ebv(*extinction[1:3])
     is_sfd = (target.first("EBV_TYPE") or "SFD").upper().startswith("SFD")
-    return measured(target.first("SFD_EBV") or (target.first("EBV") if is_sfd else None), low=1e-6)
+    return number_within(target.first("SFD_EBV") or (target.first("EBV") if is_sfd else None), low=1e-6)
 
 
 def _grid(log_wavelength: NDArray[np.float64]) -> dict[str, Any]:
@@ -177,7 +177,8 @@ def _imaging(target: Unit) -> Imaging | None:
     # A target that imaging did not match has zeros throughout.
     columns = {name: target.first(column) or [None] * 5 for name, column in _MAGNITUDE_COLUMNS.items()}
     rows = [
-        {"band": f"sdss_{band}"} | {name: measured(each[index], low=1e-6) for name, each in columns.items()}
+        {"band": f"sdss_{band}"}
+        | {name: number_within(each[index], low=1e-6) for name, each in columns.items()}
         for index, band in enumerate("ugriz")
     ]
     magnitudes = [row for row in rows if row["psf_mag"] or row["cmodel_mag"]]

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agndb.errors import AgndbError
+from agndb.ingest.units import LIGHT_KM_S
 
 MAX_PIXELS = 100_000
-LIGHT_KM_S = 299_792.458
 _FWHM_PER_SIGMA = 2.35482
 _CURVE_STEPS = np.linspace(0, 1, 24)
 
@@ -96,7 +96,7 @@ def checked_grid(wavelength_aa: NDArray[Any]) -> NDArray[np.float64]:
 
 def resolution(span_aa: NDArray[Any], known_at_aa: NDArray[Any], sigma_km_s: NDArray[Any]) -> dict[str, Any]:
     """The fields that describe the instrument's line profile over a spectrum, from its width where known."""
-    mean_km_s = measured(float(sigma_km_s.mean()), low=1e-3) if len(sigma_km_s) else None
+    mean_km_s = number_within(float(sigma_km_s.mean()), low=1e-3) if len(sigma_km_s) else None
     if mean_km_s is None:
         return {}
     curve = np.interp(span_aa[0] * (span_aa[-1] / span_aa[0]) ** _CURVE_STEPS, known_at_aa, sigma_km_s)
@@ -115,7 +115,7 @@ def constant_resolution(
     return resolution(wavelength_aa, wavelength_aa, LIGHT_KM_S * inverse_powers / _FWHM_PER_SIGMA)
 
 
-def measured(value: Any, low: float = -np.inf, high: float = np.inf) -> float | None:
+def number_within(value: Any, low: float = -np.inf, high: float = np.inf) -> float | None:
     """A number within the limits, or None. Surveys write −9999 and the like for a missing one."""
     is_number = isinstance(value, int | float) and np.isfinite(value)
     return float(value) if is_number and low <= value <= high else None

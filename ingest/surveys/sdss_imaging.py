@@ -13,6 +13,7 @@ from agndb.ingest.spectra.sdss import sfd_ebv
 from agndb.ingest.surveys.layout import optional, required
 from agndb.ingest.surveys.sdss_spectra import SPECTRUM_ID
 from agndb.ingest.tables import Table, cells
+from agndb.ingest.units import NANOMAGGY_MAG
 from agndb.ingest.values import measured
 
 PLATES_PER_QUERY = 10
@@ -29,7 +30,6 @@ _MAGNITUDE_COLUMNS = tuple(f"{kind}_{band}" for kind in _MAGNITUDES.values() for
 _STAR_COLUMNS = ("class", "subClass", "snMedian", *(f"spectroFlux_{band}" for band in _BANDS))
 _TEXT_COLUMNS = ("class", "subClass")
 _MORPHOLOGIES = {3.0: "resolved", 6.0: "unresolved"}
-_NANOMAGGY_MAG = 22.5
 _VARIABLE_FROM_MAG = 0.3  # Five times the scatter that Vanden Berk et al. 2006 quote for stars.
 
 
@@ -108,7 +108,7 @@ def _stars(rows: pl.DataFrame) -> pl.DataFrame:
             "fiber",
             band=pl.lit(f"sdss_{band}"),
             cmodel_mag=_positive(f"cModelMag_{band}"),
-            spectro_mag=_NANOMAGGY_MAG - 2.5 * _positive(f"spectroFlux_{band}").log10(),
+            spectro_mag=NANOMAGGY_MAG - 2.5 * _positive(f"spectroFlux_{band}").log10(),
             snr="snMedian",
         )
         for band in _BANDS

@@ -18,6 +18,7 @@ _FOREIGN_FORMATS = {
     b"PK\x03\x04": "a spreadsheet or zip archive",
     b"\xd0\xcf\x11\xe0": "a spreadsheet",
     b"\x89HDF": "an HDF5 file",
+    b"\x1f\x8b": "compressed with gzip, but its name does not end in .gz",
     b"SQLite": "an SQLite file",
 }
 _FORMATS = "CSV, ECSV, FITS, VOTable, Parquet, IPAC or CDS"

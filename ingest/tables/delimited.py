@@ -157,13 +157,9 @@ def _split_at_spaces(path: Path, lines: pl.Series, names: list[str], passed: Cou
 
 
 def _kind_of_remark(first_cell: str) -> str | None:
-    return (
-        _COMMENTS
-        if re.match(_COMMENT, first_cell)
-        else _TOTALS
-        if re.fullmatch(_TOTAL + r"\s*", first_cell)
-        else None
-    )
+    if re.match(_COMMENT, first_cell):
+        return _COMMENTS
+    return _TOTALS if re.fullmatch(_TOTAL + r"\s*", first_cell) else None
 
 
 def _only_rows(block: pl.DataFrame, passed: Counter[str]) -> pl.DataFrame:

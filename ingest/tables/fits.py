@@ -12,6 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from agndb.errors import AgndbError
+from agndb.files import opened_fits
 from agndb.ingest.tables import cells
 from agndb.ingest.tables.table import Table, open_stream, require_few_enough_rows, unique_names
 
@@ -20,7 +21,7 @@ _UNSIGNED_OFFSETS = {"B": -128, "I": 2**15, "J": 2**31, "K": 2**63}
 
 
 def open_fits(path: Path) -> Table:
-    with _open(path) as file:
+    with opened_fits(path) as file:
         index = next((index for index, hdu in enumerate(file) if hdu.get_exttype() != "IMAGE_HDU"), None)
         if index is None:
             raise AgndbError(f"{path} holds no table. If it should, it may be cut short.")
@@ -62,7 +63,7 @@ def _whole_batches(
     path: Path, index: int, header: fitsio.FITSHDR, wanted: Mapping[str, int], step: int
 ) -> Iterator[pl.DataFrame]:
     n_rows = header["NAXIS2"]
-    with _open(path) as file:
+    with opened_fits(path) as file:
         for start in range(0, max(n_rows, 1), step):
             # Whole rows are read at once, many times faster than their columns one by one.
             rows = file[index].read_slice(start, min(start + step, n_rows), vstorage="object")
@@ -95,7 +96,7 @@ def _text_batches(
     path: Path, index: int, header: fitsio.FITSHDR, wanted: Mapping[str, int], step: int
 ) -> Iterator[pl.DataFrame]:
     n_rows, row_bytes = header["NAXIS2"], header["NAXIS1"]
-    with _open(path) as file:
+    with opened_fits(path) as file:
         offset = file[index].get_offsets()["data_start"]
     with open_stream(path) as stream:
         stream.read(offset)
@@ -148,7 +149,3 @@ def _series(name: str, values: NDArray[Any], header: fitsio.FITSHDR, number: int
     if values.dtype.kind == "f":
         return column.scatter(np.flatnonzero(np.isclose(values, scaled, rtol=1e-12, atol=0)), None)
     return column.scatter(np.flatnonzero(values == scaled), None)
-
-
-def _open(path: Path) -> fitsio.FITS:
-    return fitsio.FITS(str(path.absolute()), case_sensitive=True)

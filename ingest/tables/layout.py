@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from agndb.ingest.tables.cells import NULL_WORDS
 
 SPACES = " "
-SPACED_CELL = r'"[^"]*"|\S+'
+SPACED_CELL = r'"[^"]*"\S*|\S+'
 DECIMAL_COMMA = r"^\s*([-+−<>]?\d*),(\d+(?:[eE][-+]?\d+)?)\s*$"
 
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)  # The rarer inside a cell, the earlier.
@@ -24,6 +24,7 @@ _KNOWN_UNIT = (
     r"|(.* )?(erg|m?w)[ /.].*|[hd]:m:s"
 )
 _UNIT_CELL = re.compile(rf"(?i)[\[(]?({_KNOWN_UNIT})[\])]?|\[.*\]|-+")
+_PROSE_CELL = re.compile(r"(\w+ ?)?=.*|.*:|of|by|with|from|the")
 _NAME_AND_UNIT = re.compile(rf"(?i)(.+?)\s*[\[(]({_KNOWN_UNIT})[\])]")
 
 
@@ -59,6 +60,13 @@ class _Line:
     @property
     def n_words(self) -> int:
         return sum(cell.lower() not in NULL_WORDS for cell in self.cells) - self.n_numbers
+
+    @property
+    def is_remark(self) -> bool:
+        """Such as `# z = 0.3` or `# NGC 5548`, which may by chance have a word for each column."""
+        return self.is_comment and (
+            self.n_numbers >= self.n_words or any(map(_PROSE_CELL.fullmatch, self.cells))
+        )
 
     @property
     def is_units_or_rule(self) -> bool:
@@ -164,6 +172,7 @@ def _header(above: list[_Line], width: int, n_filled: int, *, has_numbers: bool)
         line
         for line in above
         if len(line.cells) >= n_filled and not any(line.cells[width:]) and 2 * line.n_words >= n_filled
+        if not line.is_remark
     ]
     named = [line for line in fitting if not line.is_units_or_rule] or fitting[:1]
     order = 1 if has_numbers else -1

@@ -287,3 +287,10 @@ def test_a_header_alone_replaces_no_catalogue(db):
     with pytest.raises(AgndbError, match="no rows, so it does not replace the 3 sources"):
         ingest_text(db, header)
     assert len(stored(db)) == 6
+
+
+def test_bright_fluxes_do_not_pass_for_missing_magnitudes(db):
+    with pytest.raises(AgndbError, match=r"'hsc_g' is taken as magnitudes.*4500.*--unit uJy"):
+        ingest_text(db, "id,hsc_g,hsc_g_err\na,4500,90\nb,31000,600\n")
+    ingest_text(db, "id,hsc_g,hsc_g_err\na,98.9,26.5\nb,999,26.5\nc,888,888\nd,1e20,0.1\n")
+    assert column(db, "status") == ["not_observed"] * 4

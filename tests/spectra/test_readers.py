@@ -280,6 +280,24 @@ def test_the_user_names_columns_and_frames(tmp_path):
     np.testing.assert_allclose(rows.flux * np.sqrt(rows.ivar), FLUX / 2, rtol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("comments", "n_columns", "target"),
+    [
+        ("z = 0.3", 3, {"z": 0.3}),
+        ("redshift: 0,3", 2, {"z": 0.3}),
+        ("NGC 5548", 2, {}),
+        ("wave flux err\nReduced with PypeIt", 3, {}),
+        ("ra = 10 00 24\ndec = -02 12 00", 3, {"ra": 150.1, "dec": -2.2}),
+    ],
+)
+def test_a_remark_above_the_rows_is_no_header(tmp_path, comments, n_columns, target):
+    rows = np.column_stack([np.arange(4000, 4100), np.random.default_rng(0).normal(9, 1, 100), np.ones(100)])
+    np.savetxt(tmp_path / "a.txt", rows[:, :n_columns], header=comments)
+    [spectrum] = read(tmp_path / "a.txt")
+    assert spectrum.flux == pytest.approx(rows[:, 1])
+    assert {name: getattr(spectrum, name) for name in target} == pytest.approx(target)
+
+
 def test_comments_name_the_columns(tmp_path):
     names = ["Rest-frame wavelength (nm)", "Flux (Jy)", "Observed wavelength (nm)", "Error (mJy)"]
     comments = "\n".join(f"Column {number} : {name}" for number, name in enumerate(names, 1))
