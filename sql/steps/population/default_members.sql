@@ -1,4 +1,3 @@
 -- The populations that a hierarchical model is fitted to, unless the user gives others.
-select catalog, source_id, 'all' as population from sed_xrays
-union all
-select catalog, source_id, obscuration from sed_xrays where obscuration in ('obscured', 'unobscured')
+select catalog, source_id, unnest(['all', case when obscuration like '%obscured' then obscuration end]) as population
+from sed_xrays

@@ -17,9 +17,8 @@ with sources_described as (
         case when photon_index_is_measured then photon_index end as measured_index,
         case when obscuration in ('obscured', 'unobscured') then obscuration = 'obscured' end as is_obscured,
         lines_agree
-    from sed_results
+    from with_xrays(sed_results)
     inner join aic_margins using (catalog, source_id, family, settings_run_id)
-    inner join sed_xrays using (catalog, source_id)
     left join (select * from photometry where band = 'hsc_g') using (catalog, source_id)
     left join (
         select catalog, source_id, bool_and(agrees) as lines_agree from line_comparisons group by all

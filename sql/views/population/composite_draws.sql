@@ -5,8 +5,7 @@
 create or replace view composite_draws as
 with free_lines as (
     select catalog, source_id, job_id, fits.family, settings_run_id, z, log_l_x, l_x_is_limit, log_l_2kev
-    from sed_results
-    inner join sed_xrays using (catalog, source_id)
+    from with_xrays(sed_results)
     inner join sed_job_fits as fits using (job_id)
     where
         reliable and (model != 'marshall' or fits.family = 'agn_galaxy_lines') and fits.status = 'ok'

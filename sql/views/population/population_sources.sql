@@ -1,10 +1,13 @@
 -- One row per source that population statistics use: a reliable fit of an AGN with a host.
 create or replace view population_sources as
+with composites as (
+    select * from sed_results where reliable and family in ('agn_galaxy', 'agn_galaxy_lines')
+)
+
 select
-    sed_results.*,
-    sed_xrays.* exclude (catalog, source_id),
+    fits.*,
     case
-        when sed_results.model != 'marshall' then null
+        when fits.model != 'marshall' then null
         when family = 'agn_galaxy' then 'average_lines'
         when emline_type_p50 >= 0 then 'strong_lines'
         else 'weak_lines'
@@ -24,7 +27,5 @@ select
     alpha_ox(case when not models.used_xrays then log_l_2kev end, log_disc_luminosity(2500, log_ratio_2500, log_l3000_p84, disc_slope_p50)) as alpha_ox_p16, -- Slope from 2500 A to 2 keV: 16th percentile
     alpha_ox(case when not models.used_xrays then log_l_2kev end, log_disc_luminosity(2500, log_ratio_2500, log_l3000_p50, disc_slope_p50)) as alpha_ox_p50, -- Slope from 2500 A to 2 keV: median
     alpha_ox(case when not models.used_xrays then log_l_2kev end, log_disc_luminosity(2500, log_ratio_2500, log_l3000_p16, disc_slope_p50)) as alpha_ox_p84 -- Slope from 2500 A to 2 keV: 84th percentile
-from sed_results
-inner join sed_xrays using (catalog, source_id)
-inner join sed_run_models as models using (run_id)
-where reliable and family in ('agn_galaxy', 'agn_galaxy_lines');
+from with_xrays(composites) as fits
+inner join sed_run_models as models using (run_id);

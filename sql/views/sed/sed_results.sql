@@ -3,11 +3,10 @@
 create or replace view sed_results as
 with preferred as (
     select
-        run_id,
         job_id,
-        arg_min(family, family_rank(family, n_bands, n_parameters, aic)) as family
-    from sed_run_fits
-    group by run_id, job_id
+        arg_min(family, family_rank(family, n_bands, n_parameters, akaike(chi2, variability_penalty, n_parameters))) as family
+    from sed_job_fits
+    group by job_id
 ),
 
 fits as (
@@ -17,7 +16,7 @@ fits as (
         has_stars or host_dust_is_seen as has_star_formation,
         model = 'marshall' or family = 'agn_galaxy' as has_agn
     from sed_run_fits
-    semi join preferred using (run_id, job_id, family)
+    semi join preferred using (job_id, family)
 )
 
 select

@@ -1,10 +1,14 @@
 -- One row per source of each catalogue that has been fitted, with the job that holds its result in the shown set.
 create or replace view sed_sources as
-with current_hosts as (
+with shown as (
+    select run_id, command, subject from current_runs
+),
+
+current_hosts as (
     select arg_max(fit_key, decomposition_requests.run_id) as fit_key
     from decomposition_requests
     semi join spectra using (spectrum_id, data_checksum)
-    semi join (select run_id, subject as method from current_runs) using (run_id, method)
+    semi join (select run_id, subject as method from shown) using (run_id, method)
     group by spectrum_id, method
 ),
 
@@ -17,7 +21,7 @@ latest as (
         arg_max(case when host_fit_key is null or fit_key is not null then data_hash else '' end, run_id) as fitted_hash,
         arg_max(xray_hash, run_id) as fitted_xray_hash
     from sed_requests
-    semi join current_runs using (run_id)
+    semi join shown using (run_id)
     inner join sed_jobs using (job_id)
     left join current_hosts on host_fit_key = fit_key
     group by catalog, source_id
@@ -36,4 +40,4 @@ select
     coalesce(fitted_hash != data_hash or fitted_xray_hash != xray_hash, false) as is_stale -- Whether they have
 from sed_inputs
 left join latest using (catalog, source_id)
-where catalog in (select subject from current_runs where command = 'fit sed');
+where catalog in (select subject from shown where command = 'fit sed');
