@@ -19,6 +19,7 @@ from agndb.errors import AgndbError
 from agndb.progress import say
 from agndb.warehouse import blank, schema
 from agndb.warehouse.interrupts import interruptible
+from agndb.warehouse.memory import limit_memory
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -43,6 +44,8 @@ class Warehouse:
     patience_seconds: float = 60.0
     """How long to wait for another process to let go of the file."""
     announces_waits: bool = False
+    memory_limit_mb: int | None = None
+    """Set by `in_little_memory`, which tries again if the limit is too low."""
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -116,6 +119,8 @@ class Warehouse:
     def _open(self, *, read_only: bool) -> Iterator[Connection]:
         with closing(self._connect(read_only=read_only)) as connection:
             try:
+                if self.memory_limit_mb:
+                    limit_memory(connection, self.memory_limit_mb)
                 yield connection
             except BaseException as error:
                 # After Ctrl-C the query goes on in DuckDB's threads, and closing would wait for it.

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING
 
 from agndb.errors import AgndbError, nearest_names
 from agndb.warehouse.counterparts import remove_counterparts_from
+from agndb.warehouse.memory import limit_memory
 from agndb.warehouse.writes import ROW_GROUP
 
 if TYPE_CHECKING:
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
 SAMPLE = "sample"
-DEFAULT_MEMORY_LIMIT = "2GB"
 MAX_NAME_LENGTH = 200
 
 
@@ -22,17 +21,6 @@ def prepare_for_bulk(connection: Connection) -> None:
     # Trying these on every column doubles the time of a write, and measured numbers hardly shrink.
     connection.execute("set disabled_compression_methods = 'alp,alprd,rle,bitpacking,roaring,zstd,fsst'")
     limit_memory(connection)
-
-
-def limit_memory(connection: Connection) -> None:
-    """DuckDB would fill most of the machine's memory with a large table before it used the disk."""
-    import duckdb
-
-    limit = os.environ.get("AGNDB_MEMORY_LIMIT") or DEFAULT_MEMORY_LIMIT
-    try:
-        connection.execute("set memory_limit = ?", [limit])
-    except duckdb.Error as error:
-        raise AgndbError(f"AGNDB_MEMORY_LIMIT is {limit!r}. Give a size such as 4GB.") from error
 
 
 def sizes(connection: Connection) -> dict[str, int]:

@@ -13,7 +13,8 @@ from duckdb import DuckDBPyConnection as Connection
 from agndb import sql
 from agndb.errors import AgndbError
 from agndb.warehouse import blocks, schema
-from agndb.warehouse.catalogs import limit_memory, quoted
+from agndb.warehouse.catalogs import quoted
+from agndb.warehouse.memory import limit_memory
 from agndb.warehouse.results import KINDS
 from agndb.warehouse.runs import finish_run, start_run
 from agndb.warehouse.salvage import Damage, Salvage, salvage

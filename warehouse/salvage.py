@@ -16,8 +16,9 @@ import duckdb
 from duckdb import DuckDBPyConnection as Connection
 
 from agndb.warehouse import blocks, schema
-from agndb.warehouse.catalogs import limit_memory, quoted
+from agndb.warehouse.catalogs import quoted
 from agndb.warehouse.comments import literal
+from agndb.warehouse.memory import limit_memory
 
 _TABLES = """
     select schema_name, table_name, list(column_name order by column_index) filter (not is_generated)

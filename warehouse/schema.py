@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from agndb import sql
 from agndb.errors import AgndbError
 from agndb.progress import say
-from agndb.warehouse.catalogs import limit_memory
 from agndb.warehouse.comments import write_comments
+from agndb.warehouse.memory import limit_memory, users_limit
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -22,6 +22,7 @@ _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "python_enable_replacements": False,  # A mistyped table must not resolve to a Python variable.
     "storage_compatibility_version": "v1.4.0",  # So that clients older than DuckDB 2 open the file.
 }
+_RANDOM_NAME = os.urandom(4).hex()  # Two machines that share a disk may have the same process id.
 _RELATIONS = """
     select table_schema, lower(table_name), table_type = 'VIEW' from information_schema.tables
     where table_catalog = current_database() and table_schema in ('main', 'internal')
@@ -44,10 +45,13 @@ def check_file_name(path: Path) -> None:
 def connect(path: Path | str, *, read_only: bool = False) -> Connection:
     import duckdb
 
-    connection = duckdb.connect(path, read_only=read_only, config=_CONFIG)
+    # Readers that spilled into one folder would overwrite each other's files.
+    spill = (
+        {"temp_directory": f"{Path(path).resolve()}.tmp-{_RANDOM_NAME}-{os.getpid()}"} if read_only else {}
+    )
+    connection = duckdb.connect(path, read_only=read_only, config=_CONFIG | spill)
     connection.execute("set enable_progress_bar = false")  # Outside a script it draws on standard output.
-    # No limit by default, since a user's query that cannot use the disk would then fail.
-    if os.environ.get("AGNDB_MEMORY_LIMIT"):
+    if users_limit():
         limit_memory(connection)
     return connection
 

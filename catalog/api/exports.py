@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agndb.api.base import DatabaseBase
+from agndb.warehouse.memory import in_little_memory
 
 if TYPE_CHECKING:
     from agndb.fitting.arrays import Floats
@@ -32,8 +33,10 @@ class Exports(DatabaseBase):
         """
         from agndb.exports.files import export_rows
 
-        return export_rows(
-            self._warehouse, relation, Path(path).expanduser(), caption=caption, overwrite=overwrite
+        file = Path(path).expanduser()
+        return in_little_memory(
+            self._warehouse,
+            lambda each: export_rows(each, relation, file, caption=caption, overwrite=overwrite),
         )
 
     def draws(

@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from agndb.api.base import DatabaseBase
 from agndb.errors import AgndbError
 from agndb.warehouse.interrupts import interruptible
+from agndb.warehouse.memory import in_little_memory
 
 if TYPE_CHECKING:
     import duckdb
     import polars as pl
 
+    from agndb.warehouse import Warehouse
     from agndb.warehouse.repair import RepairReport
 
+    Rows = duckdb.DuckDBPyRelation | None
+
 Parameters = Sequence[Any] | Mapping[str, Any] | None
+Result = TypeVar("Result")
 
 
 class Queries(DatabaseBase):
@@ -27,29 +32,26 @@ class Queries(DatabaseBase):
         """Run SQL, with `?` or `$name` standing for `parameters`, and return the last statement's rows."""
         import polars as pl
 
-        with self.relation(query, parameters) as rows:
-            return pl.DataFrame() if rows is None else rows.pl()
+        return self.read(query, lambda rows: pl.DataFrame() if rows is None else rows.pl(), parameters)
 
-    @contextmanager
-    def relation(self, query: str, parameters: Parameters = None) -> Iterator[duckdb.DuckDBPyRelation | None]:
+    def read(self, query: str, reader: Callable[[Rows], Result], parameters: Parameters = None) -> Result:
+        """Return what `reader` makes of the query's DuckDB relation, which it can stream in little memory.
+
+        If the query needs more, `reader` is called again from the start, under a higher limit.
+        """
+
+        def attempt(warehouse: Warehouse) -> Result:
+            with _rows_of(warehouse, query, parameters) as rows:
+                return reader(rows)
+
+        return in_little_memory(self._warehouse, attempt) if _only_reads(query) else attempt(self._warehouse)
+
+    def relation(self, query: str, parameters: Parameters = None) -> AbstractContextManager[Rows]:
         """Like `sql`, as a DuckDB relation to stream from; None for a statement without rows.
 
         The file is held until the block ends. Statements that write are one transaction.
         """
-        import duckdb
-
-        try:
-            kinds = {statement.type.name for statement in duckdb.extract_statements(query)}
-            if not kinds:
-                raise AgndbError('The query is empty. Try: agndb sql "from sources limit 5"')
-            only_reads = kinds <= {"SELECT", "EXPLAIN", "SET"}
-            access = self._warehouse.reading() if only_reads else self._warehouse.writing(create=False)
-            with access as connection, interruptible(connection):
-                if re.fullmatch(r"\s*show\s+tables[\s;]*", query, re.IGNORECASE):
-                    connection.execute("reset search_path")  # Or it would list `internal` too.
-                yield connection.sql(query, params=parameters)
-        except duckdb.Error as error:
-            raise AgndbError(str(error)) from error
+        return _rows_of(self._warehouse, query, parameters)
 
     def tables(self, name: str | None = None, *, internal: bool = False) -> pl.DataFrame:
         """The tables and views by topic, with the first to know at the top; or the columns of one of them.
@@ -85,3 +87,29 @@ class Queries(DatabaseBase):
         from agndb.warehouse.repair import repair
 
         return repair(self.path, Path(output).expanduser(), keep_doubtful=keep_doubtful)
+
+
+def _only_reads(query: str) -> bool:
+    import duckdb
+
+    try:
+        kinds = {statement.type.name for statement in duckdb.extract_statements(query)}
+    except duckdb.Error as error:
+        raise AgndbError(str(error)) from error
+    if not kinds:
+        raise AgndbError('The query is empty. Try: agndb sql "from sources limit 5"')
+    return kinds <= {"SELECT", "EXPLAIN", "SET"}
+
+
+@contextmanager
+def _rows_of(warehouse: Warehouse, query: str, parameters: Parameters) -> Iterator[Rows]:
+    import duckdb
+
+    access = warehouse.reading() if _only_reads(query) else warehouse.writing(create=False)
+    try:
+        with access as connection, interruptible(connection):
+            if re.fullmatch(r"\s*show\s+tables[\s;]*", query, re.IGNORECASE):
+                connection.execute("reset search_path")  # Or it would list `internal` too.
+            yield connection.sql(query, params=parameters)
+    except duckdb.Error as error:
+        raise AgndbError(str(error)) from error

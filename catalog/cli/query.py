@@ -8,7 +8,7 @@ import textwrap
 from contextlib import redirect_stdout
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -16,6 +16,9 @@ from agndb.cli.app import app, database
 from agndb.cli.output import print_csv, print_json, print_table, print_wrapped, printable, terminal_width
 from agndb.files import explaining_scratch_errors
 from agndb.progress import say
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyRelation
 
 MAX_TABLE_ROWS = 1000
 BYTES_IN_MEMORY = 1 << 24
@@ -41,24 +44,28 @@ def sql(
     width = terminal_width()
     # A file takes the rows, so that neither does memory grow nor a slow pager hold up a running fit.
     with tempfile.SpooledTemporaryFile(BYTES_IN_MEMORY, "w+", encoding="utf-8", newline="") as text:
-        with (
-            database(context).relation(query) as relation,
-            explaining_scratch_errors(),
-            redirect_stdout(text),
-        ):
-            if relation is None:
-                return
-            if output_format is Format.TABLE:
-                first = relation.limit(MAX_TABLE_ROWS + 1).fetchall()
-                print_table(relation.columns, first[:MAX_TABLE_ROWS], width)
-            else:
-                (print_csv if output_format is Format.CSV else print_json)(
-                    relation.columns, relation.iter_rows()
-                )
+
+        def write(relation: "DuckDBPyRelation | None") -> bool:
+            """Returns whether rows were left out."""
+            with explaining_scratch_errors(), redirect_stdout(text):
+                text.seek(0)
+                text.truncate()  # What an attempt that ran out of memory wrote.
+                return relation is not None and _print_rows(relation, output_format, width)
+
+        is_cut_short = database(context).read(query, write)
         text.seek(0)
         shutil.copyfileobj(text, sys.stdout)
-    if output_format is Format.TABLE and len(first) > MAX_TABLE_ROWS:
+    if is_cut_short:
         say(f"These are the first {MAX_TABLE_ROWS} rows. --format csv prints them all.")
+
+
+def _print_rows(relation: "DuckDBPyRelation", output_format: Format, width: int | None) -> bool:
+    if output_format is not Format.TABLE:
+        (print_csv if output_format is Format.CSV else print_json)(relation.columns, relation.iter_rows())
+        return False
+    first = relation.limit(MAX_TABLE_ROWS + 1).fetchall()
+    print_table(relation.columns, first[:MAX_TABLE_ROWS], width)
+    return len(first) > MAX_TABLE_ROWS
 
 
 @app.command()

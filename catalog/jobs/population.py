@@ -24,6 +24,7 @@ from agndb.jobs.sed.panchromatic_rows import DRAWN
 from agndb.progress import progress_bar, say
 from agndb.results.sed_models import run_models
 from agndb.warehouse import Warehouse
+from agndb.warehouse.memory import in_little_memory
 from agndb.warehouse.runs import finish_run, start_run
 from agndb.warehouse.writes import append
 from agndb.workers.flow import in_threads
@@ -56,12 +57,14 @@ def fit_populations(
 ) -> pl.DataFrame:
     names = _checked_names(quantity, against)
     with explaining_scratch_errors(), tempfile.TemporaryDirectory() as scratch:
-        with warehouse.reading() as connection:
-            if quantity in scaling.QUANTITIES:
-                groups, members_of = _of_spectra(connection, names, catalog, members)
-            else:
-                groups, members_of = _of_sed_fits(connection, names, catalog, members, Path(scratch, "draws"))
-        fits, samples = _fit_all(groups, members_of, seed, progress=progress)
+
+        def read(limited: Warehouse) -> tuple[list[Group], Callable[[Group], Members]]:
+            with limited.reading() as connection:
+                if quantity in scaling.QUANTITIES:
+                    return _of_spectra(connection, names, catalog, members)
+                return _of_sed_fits(connection, names, catalog, members, Path(scratch, "draws"))
+
+        fits, samples = _fit_all(*in_little_memory(warehouse, read), seed, progress=progress)
 
     settings = {"quantity": quantity, "against": against, "catalog": catalog, "members": members}
     with warehouse.writing(create=False) as connection:
@@ -71,7 +74,8 @@ def fit_populations(
         append(connection, "population_run_fits", rows.with_columns(run_id=run_id))
         append(connection, "population_run_draws", pl.concat(samples).with_columns(run_id=run_id))
         finish_run(connection, run_id)
-        return connection.sql("from population_fits where run_id = ?", params=[run_id]).pl()
+        shown = "select * exclude (job_ids, inputs_key) from population_run_fits where run_id = ?"
+        return connection.sql(f"{shown} order by catalog, settings_run_id, population", params=[run_id]).pl()
 
 
 def _fit_all(

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import agndb
 from agndb import AgndbError, sql
 from agndb.cli.output import print_table
-from agndb.warehouse import Warehouse, listing, schema
+from agndb.warehouse import Warehouse, listing, memory, schema
 
 pytestmark = pytest.mark.usefixtures("empty_warehouse")
 
@@ -82,3 +82,23 @@ def test_a_wide_table_fits_the_terminal_and_keeps_every_value(capsys):
 def test_queries_follow_the_users_memory_limit(db, monkeypatch):
     monkeypatch.setenv("AGNDB_MEMORY_LIMIT", "512MiB")
     assert db.sql("select current_setting('memory_limit')").item() == "512.0 MiB"
+
+
+def test_a_query_is_limited_in_memory_unless_it_cannot_use_the_disk(db, cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "LEAST_READ_MB", 20)
+    monkeypatch.setattr(memory, "READ_MB_PER_CORE", 0)
+    limit = "parse_formatted_bytes(current_setting('memory_limit')) / 1e6"
+    assert db.sql(f"select {limit}").item() == pytest.approx(20, rel=0.01)
+
+    # A list is held whole, and this one takes 40 MB. The first row is printed before that is known.
+    large = f"select 0 as n, {limit} as mb union all select len(list(range)), {limit} from range(5000000)"
+    counts, limits = db.sql(large)
+    assert counts.to_list() == [0, 5_000_000]
+    assert limits[0] > 50
+    printed = cli("sql", large, "--format", "csv").stdout.split()
+    assert [line.partition(",")[0] for line in printed] == ["n", "0", "5000000"]
+    assert db.export(large, tmp_path / "large.csv") == 2
+
+    monkeypatch.setenv("AGNDB_MEMORY_LIMIT", "20MB")
+    with pytest.raises(AgndbError, match="Out of Memory"):
+        db.sql(large)

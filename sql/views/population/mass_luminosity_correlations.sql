@@ -26,7 +26,7 @@ each_luminosity as (
 
 select
     catalog,
-    population,
+    population, -- all, or a class of obscuration, a range of redshift or a line type
     luminosity, -- log_l_x (detections only), log_l3000 or log_l_dust
     n, -- Number of sources
     correlation, -- Pearson's coefficient, averaged over the draws; NULL for under three sources
