@@ -44,13 +44,8 @@ class Figures(DatabaseBase):
         """
         from agndb.figures.style import save
 
-        request = Request(
-            "" if object_id is None else str(object_id),
-            catalog,
-            family,
-            method=method,
-            parameters=parameters or {},
-        )
+        object_name = "" if object_id is None else str(object_id)
+        request = Request(object_name, catalog, family, method, parameters or {})
         with self._warehouse.reading() as connection:
             figure = draw(connection, name, request)
         if path is not None:

@@ -22,7 +22,6 @@ class Request:
     object_id: str = ""
     catalog: str | None = None
     family: str | None = None
-    settings_run_id: int | None = None
     method: str | None = None
     parameters: Mapping[str, float] = field(default_factory=dict)
 

@@ -34,16 +34,11 @@ def fit_sets(connection: Connection) -> list[FitSet]:
 
 
 def chosen_fit_set(connection: Connection, request: Request) -> FitSet:
-    """Within a catalogue, the settings that most of its current results have, unless others are asked for."""
-    sets = [
-        each
-        for each in fit_sets(connection)
-        if request.catalog in (None, each.catalog) and request.settings_run_id in (None, each.settings_run_id)
-    ]
-    if not sets:
+    if not (sets := [each for each in fit_sets(connection) if request.catalog in (None, each.catalog)]):
         raise NothingToPlot(
             f"{request.catalog or 'The warehouse'} has no reliable fits of an AGN with a host."
         )
-    if len(catalogs := sorted({each.catalog for each in sets})) > 1:
-        raise AgndbError(f"Give --catalog: one of {', '.join(catalogs)}.")
+    if len(sets) > 1:
+        names = ", ".join(sorted(each.catalog for each in sets))
+        raise AgndbError(f"Several catalogues have been fitted. Give --catalog, one of {names}.")
     return sets[0]

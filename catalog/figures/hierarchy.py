@@ -7,7 +7,6 @@ import polars as pl
 from duckdb import DuckDBPyConnection as Connection
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from scipy import stats
 
 from agndb.figures import NothingToPlot, Request
 from agndb.figures.fit_sets import FitSet, chosen_fit_set
@@ -63,7 +62,8 @@ def _draw_distribution(axes: Axes, model: dict[str, Any], medians: pl.DataFrame,
         alpha=0.5,
         label="Sources' medians",
     )
-    _band(axes, along, stats.norm.pdf(along[:, None], draws["mean"], draws["scatter"]))
+    mean, sigma = draws.select("mean", "scatter").to_numpy().T
+    _band(axes, along, np.exp(-0.5 * ((along[:, None] - mean) / sigma) ** 2) / (sigma * np.sqrt(2 * np.pi)))
     axes.axvline(model["simple_mean"], color=BLUE, ls=":", ymax=0.7, label="Simple mean")
     axes.set(
         xlabel=LABELS.get(model["quantity"], model["quantity"]),

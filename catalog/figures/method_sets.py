@@ -20,7 +20,6 @@ class MethodSet:
 
     method: str
     settings_run_id: int
-    n_spectra: int
 
     def read(
         self, connection: Connection, relation: str, *, needs: str = "", where: str = "true"
@@ -38,17 +37,16 @@ class MethodSet:
 
 
 def method_sets(connection: Connection) -> list[MethodSet]:
-    """The paper's method comes after ours; and within a method, the largest set first."""
+    """The paper's method comes after ours."""
     rows = connection.execute(
-        "select method, settings_run_id, count(*) as n from spectrum_population "
-        "group by method, settings_run_id order by method = 'paper', method, n desc, settings_run_id"
+        "select distinct method, settings_run_id from spectrum_population order by method = 'paper', method"
     )
     return [MethodSet(*row) for row in rows.fetchall()]
 
 
 def chosen_method_set(connection: Connection, request: Request) -> MethodSet:
     for each in method_sets(connection):
-        if request.method in (None, each.method) and request.settings_run_id in (None, each.settings_run_id):
+        if request.method in (None, each.method):
             return each
     by_method = f" by a method {request.method!r}" if request.method else ""
     raise NothingToPlot(f"No spectrum has been decomposed{by_method}. Run 'agndb fit spectra'.")

@@ -1,8 +1,8 @@
 """Reading the warehouse in little memory."""
 
 import tempfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 import duckdb
@@ -17,22 +17,33 @@ Result = TypeVar("Result")
 
 
 def read(warehouse: Warehouse, reader: Callable[[Connection], Result]) -> Result:
-    """Call `reader` under a low limit on DuckDB's memory, and again under a higher one if it runs out.
+    with frugal_connection(warehouse) as connection:
+        return in_little_memory(connection, reader)
 
-    DuckDB keeps every block that it has read until it meets its limit, but the report needs each only once.
-    """
+
+@contextmanager
+def frugal_connection(warehouse: Warehouse) -> Iterator[Connection]:
+    """A connection for `in_little_memory`."""
     # Processes that spill into one folder would overwrite each other's files.
     with tempfile.TemporaryDirectory(prefix="agndb-") as spill, warehouse.reading() as connection:
         try:
             connection.execute("set temp_directory = ?", [spill])
-            for limit_mb in _LIMITS_MB:
-                connection.execute(f"set threads = 1; set memory_limit = '{limit_mb}MB'")
-                with suppress(duckdb.OutOfMemoryException):
-                    return reader(connection)
+            yield connection
         finally:
             # The settings are shared by this process's connections. A folder that was used cannot be changed.
             with suppress(duckdb.Error):
                 connection.execute("reset threads; reset memory_limit; reset temp_directory")
+
+
+def in_little_memory(connection: Connection, reader: Callable[[Connection], Result]) -> Result:
+    """Call `reader` under a low limit on DuckDB's memory, and again under a higher one if it runs out.
+
+    DuckDB keeps every block that it has read until it meets its limit, but the report needs each only once.
+    """
+    for limit_mb in _LIMITS_MB:
+        with suppress(duckdb.OutOfMemoryException):
+            connection.execute(f"set threads = 1; set memory_limit = '{limit_mb}MB'")
+            return reader(connection)
     raise AgndbError(
         "The report ran out of memory, or of room for temporary files. Make room, or set TMPDIR."
     )

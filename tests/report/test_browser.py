@@ -31,7 +31,6 @@ def site(fitted):
         patch.setattr(
             gallery, "PLOTS", {name: PLOTS[name] for name in ("xray-optical", "angle-distributions")}
         )
-        patch.setattr("agndb.report.site.TASKS_PER_WORKER", 100)
         return fitted.report(fitted.path.parent / "report", workers=1).parent
 
 

@@ -5,7 +5,11 @@ import shutil
 import pytest
 
 from agndb import AgndbError
+from agndb.figures import PLOTS
+from agndb.report import gallery
 from agndb.report.folder import MANIFEST, replacing
+
+from support.spectra import mixture, write_spec
 
 
 def put(folder, files):
@@ -85,3 +89,14 @@ def test_the_next_report_removes_what_a_killed_one_left_but_not_a_running_ones_f
             put(running, {"index.html": "second"})
         assert contents(running) == {"index.html": "second"}
     assert contents(tmp_path) == {"index.html": "second", "unfinished-notes/1": "mine"}
+
+
+def test_a_figure_whose_templates_have_changed_does_not_stop_the_report(
+    db, empty_warehouse, tmp_path, monkeypatch
+):
+    db.ingest_spectra(write_spec(tmp_path, mixture(0.4).flux(0.2), ivar=4), mw_ebv=0)
+    db.fit_spectra("paper", templates="builtin")
+    db.sql("update runs set template_checksums = '{}'")
+    monkeypatch.setattr(gallery, "PLOTS", {"spectrum-examples": PLOTS["spectrum-examples"]})
+    page = db.report(tmp_path / "site").with_name("populations.html")
+    assert "have changed since the fit" in page.read_text("utf-8")
