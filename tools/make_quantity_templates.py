@@ -15,7 +15,7 @@ from astropy.io import fits
 from scipy.interpolate import CubicSpline
 from scipy.sparse.linalg import svds
 
-from agndb.fitting.spectra.quantities import starlight
+from agndb.fitting.spectra.quantities import knots, starlight
 from agndb.fitting.spectra.quantities.rest_frame import place_km_s
 
 FOLDER = Path(__file__).parents[1] / "fitting/spectra/quantities/data"
@@ -80,9 +80,8 @@ def write_stars(wheel):
         share = random.uniform(0, LARGEST_STAR_SHARE)
         mixture = random.dirichlet([0.7] * 3) @ random.choice(populations, 3)
         mixture = (1 - share) * mixture + share * random.choice(stars)
-        knots = starlight.smooth_continuum(places_km_s, mixture, np.ones(len(mixture)))
-        knots_km_s = starlight.KNOT_KM_S * (places_km_s[0] // starlight.KNOT_KM_S + np.arange(len(knots)))
-        lines.append(mixture / np.interp(places_km_s, knots_km_s, knots) - 1)
+        continuum = knots.smooth_continuum(places_km_s, mixture, np.ones(len(mixture)))
+        lines.append(mixture / knots.at_knots(places_km_s, continuum, places_km_s[0]) - 1)
     mean = np.mean(lines, axis=0)
     _, sizes, components = svds((lines - mean) / np.sqrt(N_MIXTURES), starlight.N_MODES - 1, rng=0)
     components = (sizes[:, None] * components * np.sign(components @ mean)[:, None])[::-1]

@@ -113,7 +113,7 @@ def test_a_profile_agrees_with_a_fine_grid_and_finite_differences(parts):
         step = np.zeros_like(parts)
         step[0, by] = size
         change = (profiles.describe(parts + step)[0] - profiles.describe(parts - step)[0]) / 2
-        assert slopes[:, 0, by] * size == pytest.approx(change, abs=0.1, rel=0.01)
+        assert slopes[:, by] * size == pytest.approx(change, abs=0.1, rel=0.01)
 
 
 @settings(max_examples=5, deadline=None, derandomize=True)

@@ -58,7 +58,7 @@ def minimise(
         support[i, 0], support[i, 1] = 0, n_pixels
     best_chi2, damping, n_fitted = math.inf, _FIRST_DAMPING, 0
     for _ in range(_MAX_STEPS):
-        _evaluate(pixels.velocity_km_s, gaussians, trial, upper, model, residual, jacobian, support)
+        _evaluate(pixels.velocity_km_s, gaussians, trial, rules, model, residual, jacobian, support)
         chi2 = _weigh_residual(pixels, model, residual)
         for i in range(n):
             chi2 += rules[PRECISION, i] * (trial[i] - rules[EXPECTED, i]) ** 2
@@ -98,7 +98,7 @@ def _evaluate(
     velocity_km_s: Floats,
     gaussians: Gaussians,
     values: Floats,
-    upper: Floats,
+    rules: Floats,
     model: Floats,
     scratch: Floats,
     jacobian: Floats,
@@ -116,7 +116,7 @@ def _evaluate(
         by_slope[pixel] = model[pixel] * velocity_km_s[pixel] / SPEED_OF_LIGHT_KM_S
     for k in range(len(gaussians.area)):
         area, factor, shift = gaussians.area[k], gaussians.factor[k], gaussians.shift[k]
-        if upper[area] == 0 or upper[factor] == 0:
+        if rules[UPPER, area] == 0 or rules[UPPER, factor] == 0:
             continue
         centre, sigma = gaussians.centre_km_s[k] + values[shift], values[shift + 1]
         first = count_below(velocity_km_s, centre - _REACH_SIGMAS * sigma)
@@ -135,7 +135,10 @@ def _evaluate(
         for pixel in range(len(x)):
             total[pixel] += area_value * factor_value * shape[pixel]
             by_area[pixel] += factor_value * shape[pixel]
-        for pixel in range(len(x)):
+        is_moving = (
+            rules[LOWER, shift] < rules[UPPER, shift] or rules[LOWER, shift + 1] < rules[UPPER, shift + 1]
+        )
+        for pixel in range(len(x) if is_moving else 0):
             u = (x[pixel] - centre) * per_sigma
             per_width = area_value * factor_value * shape[pixel] * per_sigma
             by_shift[pixel] += per_width * u
@@ -174,10 +177,10 @@ def _normal_equations(
         row, weights = jacobian[i, first:last], weight[first:last]
         for pixel in range(len(row)):
             row[pixel] *= weights[pixel]
-        descent[i] = dot(row, residual[first:last])
+        descent[i] = _dot(row, residual[first:last])
         for j in range(i + 1):
             low, high = max(first, support[j, 0]), min(last, support[j, 1])
-            product = dot(jacobian[i, low:high], jacobian[j, low:high]) if low < high else 0.0
+            product = _dot(jacobian[i, low:high], jacobian[j, low:high]) if low < high else 0.0
             curvature[i, j] = curvature[j, i] = product
         if first < last:
             n_fitted += 1
@@ -201,10 +204,10 @@ def _damped_step(
     for a in range(len(free)):
         i = free[a]
         for b in range(a):
-            factor[a, b] = (curvature[i, free[b]] - dot(factor[a, :b], factor[b, :b])) * factor[b, b]
+            factor[a, b] = (curvature[i, free[b]] - _dot(factor[a, :b], factor[b, :b])) * factor[b, b]
         diagonal = curvature[i, i] * (1 + damping) + (1 + damping * 1e4) / (upper[i] - lower[i]) ** 2
-        factor[a, a] = 1 / math.sqrt(diagonal - dot(factor[a, :a], factor[a, :a]))
-        step[a] = (descent[i] - dot(factor[a, :a], step[:a])) * factor[a, a]
+        factor[a, a] = 1 / math.sqrt(diagonal - _dot(factor[a, :a], factor[a, :a]))
+        step[a] = (descent[i] - _dot(factor[a, :a], step[:a])) * factor[a, a]
     for a in range(len(free) - 1, -1, -1):
         step[a] *= factor[a, a]
         for b in range(a):
@@ -212,7 +215,7 @@ def _damped_step(
 
 
 @inner
-def dot(first: Floats, second: Floats) -> float:
+def _dot(first: Floats, second: Floats) -> float:
     total = 0.0
     for i in range(len(first)):
         total += first[i] * second[i]

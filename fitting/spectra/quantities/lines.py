@@ -1,4 +1,4 @@
-"""Fluxes and widths of the lines, and the continuum under them, with errors."""
+"""What a window's fit shows: which lines are real, their fluxes and widths, and the continuum."""
 
 import functools
 import math
@@ -12,15 +12,13 @@ from agndb.fitting.spectra.quantities.gaussians import LEVEL, LOWER, PEAK_PER_AR
 from agndb.fitting.spectra.quantities.profiles import (
     AREA,
     CENTRE,
-    DISPERSION,
     FWHM,
-    MEDIAN,
     PEAK,
-    SHIFT,
     SIGMA,
     W80,
 )
-from agndb.fitting.spectra.quantities.rest_frame import FWHM_PER_SIGMA, DecomposedSpectrum, around
+from agndb.fitting.spectra.quantities.rest_frame import FWHM_PER_SIGMA, DecomposedSpectrum
+from agndb.fitting.spectra.quantities.rows import Continuum, Line, absent, continuum_coverage, line_coverage
 from agndb.fitting.spectra.quantities.solutions import Profile, WindowSolution, solve_amplitudes
 from agndb.fitting.spectra.quantities.starlight import Starlight
 from agndb.fitting.spectra.quantities.window_fit import Guide, best_without_broad_line
@@ -36,7 +34,6 @@ MIN_BROAD_SHARE = 0.3
 """Peak times FWHM, over the flux of the narrow lines on top. Winds and instruments' wings give less."""
 STARLIGHT_ERROR_AA = 0.2
 """The equivalent width by which the model of the starlight may be wrong under a narrow line."""
-REACH_KM_S = {"broad": 4000.0, "narrow": 800.0, "iron": 0.0, "continuum": 1200.0}
 LIMIT_SIGMA_KM_S = 1700.0
 _LIKELY_SIGMAS, _CERTAIN_SIGMAS = 6.0, 15.0
 _OUTFLOW_MARGIN, _STARBURST_PEAKS = 1.6, 4.0
@@ -44,78 +41,8 @@ _UNMISTAKABLE_AA = 50.0
 _BUMP_FWHM_KM_S, _OUTFLOW_FWHM_KM_S = 5000.0, 2500.0
 
 
-@dataclass
-class Line:
-    """A row of `measured_lines`."""
-
-    line: str
-    kind: str
-    wavelength_aa: float
-    status: str
-    is_host_subtracted: bool | None = None
-    chi2_reduced: float = math.nan
-    flux_limit: float = math.nan
-    flux: float = math.nan
-    flux_err: float = math.nan
-    equivalent_width_aa: float = math.nan
-    observed_fwhm_km_s: float = math.nan
-    observed_fwhm_err_km_s: float = math.nan
-    shift_km_s: float = math.nan
-    shift_err_km_s: float = math.nan
-    peak_shift_km_s: float = math.nan
-    peak_shift_err_km_s: float = math.nan
-    median_shift_km_s: float = math.nan
-    median_shift_err_km_s: float = math.nan
-    observed_dispersion_km_s: float = math.nan
-    observed_dispersion_err_km_s: float = math.nan
-    observed_w80_km_s: float = math.nan
-    observed_w80_err_km_s: float = math.nan
-    n_gaussians: int | None = None
-    wing_share: float = math.nan
-    wing_shift_km_s: float = math.nan
-    wing_fwhm_km_s: float = math.nan
-    absorbed_share: float = math.nan
-
-    def take(self, profile: Profile) -> None:
-        pairs = list(zip(*profile, strict=True))
-        self.observed_fwhm_km_s, self.observed_fwhm_err_km_s = pairs[FWHM]
-        self.shift_km_s, self.shift_err_km_s = pairs[SHIFT]
-        self.peak_shift_km_s, self.peak_shift_err_km_s = pairs[PEAK]
-        self.median_shift_km_s, self.median_shift_err_km_s = pairs[MEDIAN]
-        self.observed_dispersion_km_s, self.observed_dispersion_err_km_s = pairs[DISPERSION]
-        self.observed_w80_km_s, self.observed_w80_err_km_s = pairs[W80]
-
-
-@dataclass(frozen=True)
-class Continuum:
-    """A row of `measured_continua`."""
-
-    rest_aa: int
-    status: str
-    is_host_subtracted: bool | None = None
-    agn_flux: float = math.nan
-    agn_flux_err: float = math.nan
-    total_flux: float = math.nan
-    total_flux_err: float = math.nan
-
-
-def absent(line: FittedLine, status: str) -> Line:
-    return Line(line.listed.name, line.listed.kind, line.listed.centre_aa, status)
-
-
 def _is_on_floor(line: FittedLine, row: Line) -> bool:
     return row.observed_fwhm_km_s < 1.05 * line.listed.fwhm_km_s[0]
-
-
-def line_coverage(spectrum: DecomposedSpectrum, line: FittedLine) -> str:
-    wavelength_aa, reach_km_s = line.listed.wavelength_aa, REACH_KM_S[line.listed.kind]
-    return spectrum.coverage(
-        around(min(wavelength_aa), reach_km_s)[0], around(max(wavelength_aa), reach_km_s)[1]
-    )
-
-
-def continuum_coverage(spectrum: DecomposedSpectrum, rest_aa: int) -> str:
-    return spectrum.coverage(*around(rest_aa, REACH_KM_S["continuum"]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,12 +59,12 @@ class WindowFit:
 
     def line(self, line: FittedLine, *, is_guided: bool, has_agn: bool) -> Line:
         """Without an AGN, equivalent widths are against the starlight too."""
-        if (status := line_coverage(self.spectrum, line)) != "ok":
-            return absent(line, status)
         best, kind, line_aa = self.best, line.listed.kind, line.listed.centre_aa
-        area, error = self._areas[line]
         if line is best.window.broad_line:
             return self.broad_line
+        if (status := line_coverage(self.spectrum, line)) != "ok":
+            return absent(line, status)
+        area, error = self._areas[line]
         if kind == "narrow":
             needed = MIN_SIGMAS if is_guided or self._strongest_sigmas > MIN_LONE_SIGMAS else MIN_LONE_SIGMAS
         elif best.rules[UPPER, line.areas[0]] == 0:

@@ -15,26 +15,18 @@ from agndb.fitting.arrays import Floats
 from agndb.fitting.spectra.quantities.break_4000 import Break, dn4000
 from agndb.fitting.spectra.quantities.drawings import WindowModel, window_model
 from agndb.fitting.spectra.quantities.line_list import LINES_FILE, LineList
-from agndb.fitting.spectra.quantities.lines import (
-    Continuum,
-    Line,
-    WindowFit,
-    absent,
-    continuum_coverage,
-    line_coverage,
-)
+from agndb.fitting.spectra.quantities.lines import WindowFit
 from agndb.fitting.spectra.quantities.redshift_check import better_redshift
 from agndb.fitting.spectra.quantities.rest_frame import DecomposedSpectrum, is_within, joined_ends
+from agndb.fitting.spectra.quantities.rows import Continuum, Line, absent, continuum_coverage, line_coverage
 from agndb.fitting.spectra.quantities.solutions import WindowSolution
 from agndb.fitting.spectra.quantities.starlight import (
     STARS_FILE,
     TEMPLATE_RANGE_AA,
     Starlight,
-    Stars,
-    fit_stars,
-    near_strong_lines,
     typical_starlight,
 )
+from agndb.fitting.spectra.quantities.stellar_fit import Stars, fit_stars, near_strong_lines
 from agndb.fitting.spectra.quantities.window_fit import Guide, fit_narrow_lines, fit_with_broad_lines
 from agndb.fitting.spectra.quantities.window_pixels import WindowPixels, window_pixels
 from agndb.fitting.spectra.quantities.windows import IRON_FILE, Window

@@ -11,8 +11,8 @@ from scipy import fft, ndimage
 
 from agndb.fitting.arrays import Floats, Floats32, Ints
 from agndb.fitting.cosmology import SPEED_OF_LIGHT_KM_S
-from agndb.fitting.spectra.quantities.lines import Line
 from agndb.fitting.spectra.quantities.rest_frame import DecomposedSpectrum, place_km_s
+from agndb.fitting.spectra.quantities.rows import Line
 from agndb.fitting.spectra.quantities.starlight import typical_lines
 
 BIN_KM_S = 500.0

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from agndb.fitting.arrays import Bools, Floats
-from agndb.fitting.compiled import kernel
 from agndb.fitting.cosmology import SPEED_OF_LIGHT_KM_S
 
 DATA_FOLDER = Path(__file__).parent / "data"
@@ -85,12 +84,13 @@ def joined_ends(ranges: ArrayLike) -> Floats:
     return np.array(ends, float)
 
 
-@kernel
 def is_within(rising: Floats, ends: Floats) -> Bools:
     """Whether each value is in one of the stretches that have these ends."""
-    found, n_passed = np.empty(len(rising), np.bool_), 0
-    for i in range(len(rising)):
-        while n_passed < len(ends) and ends[n_passed] <= rising[i]:
-            n_passed += 1
-        found[i] = n_passed % 2 == 1
-    return found
+    edges = np.empty(len(ends) + 2, int)
+    edges[0], edges[1:-1], edges[-1] = 0, rising.searchsorted(ends), len(rising)
+    return _is_odd(len(ends) + 1).repeat(edges[1:] - edges[:-1])
+
+
+@functools.cache
+def _is_odd(count: int) -> Bools:
+    return np.arange(count) % 2 == 1

@@ -7,17 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from agndb.fitting.arrays import Floats, Ints
-from agndb.fitting.compiled import kernel
-from agndb.fitting.spectra.quantities.gaussians import (
-    LEVEL,
-    LOWER,
-    SLOPE,
-    UPPER,
-    Gaussians,
-    Pixels,
-    minimise,
-)
-from agndb.fitting.spectra.quantities.profiles import AREA, CENTRE, SIGMA, describe
+from agndb.fitting.spectra.quantities.gaussians import LEVEL, LOWER, SLOPE, UPPER, Pixels, minimise
+from agndb.fitting.spectra.quantities.profiles import AREA, describe
 from agndb.fitting.spectra.quantities.windows import Window
 
 CONVERGED_CHI2 = 0.1
@@ -45,7 +36,7 @@ class WindowSolution:
     def chi2_reduced(self) -> float:
         return self.chi2 / max(int(np.count_nonzero(self.pixels.weight)) - self.n_fitted, 1)
 
-    @property
+    @functools.cached_property
     def variance_scale(self) -> float:
         return max(self.chi2_reduced, 1.0)
 
@@ -58,35 +49,55 @@ class WindowSolution:
         )
 
     @functools.cached_property
-    def covariance(self) -> Floats:
-        """Parameters on a bound count as fixed, but for amplitudes that need an upper limit."""
+    def _covariance(self) -> tuple[Ints, Floats]:
+        """The free parameters, and theirs. One on a bound is fixed, unless it needs an upper limit."""
         lower, upper = self.rules[LOWER], self.rules[UPPER]
         is_free = (lower < self.values) & (self.values < upper) | self.window.has_limit & (lower < upper)
-        precision = self.curvature * (is_free[:, None] & is_free)
-        diagonal = precision.ravel()[:: len(precision) + 1]
+        [free] = is_free.nonzero()
+        precision = self.curvature.take(free, 0).take(free, 1)
+        diagonal = precision.ravel()[:: len(free) + 1]
         diagonal *= 1 + 1e-10  # Two Gaussians can coincide.
-        diagonal += np.where(is_free, upper - lower, 1e-20) ** -2.0
-        return np.linalg.inv(precision) * self.variance_scale
+        diagonal += (upper - lower)[free] ** -2.0
+        return free, np.linalg.inv(precision) * self.variance_scale
 
     @functools.cached_property
     def parts(self) -> Floats:
         """Each Gaussian's area, velocity relative to its own line, and σ."""
-        return _parts(self.window.gaussians, self.values)
+        parts = self.values.take(self.window.part_indices)
+        parts[:, AREA] *= self._factors
+        return parts
+
+    @functools.cached_property
+    def _factors(self) -> Floats:
+        return self.window.gaussians.strength * self.values[self.window.gaussians.factor]
+
+    @functools.cached_property
+    def _area_slopes(self) -> Floats:
+        """The derivatives of each Gaussian's area by the parameters."""
+        gaussians, slopes = self.window.gaussians, np.zeros((len(self.parts), len(self.values)))
+        every = np.arange(len(slopes))
+        slopes[every, gaussians.area] = self._factors
+        slopes[every, gaussians.factor] = gaussians.strength * self.values[gaussians.area]
+        return slopes
 
     @functools.cached_property
     def areas(self) -> tuple[list[float], list[float]]:
         """Of each of the window's lines, and their errors."""
-        slopes = _area_slopes(self.window.gaussians, self.values, self.window.membership)
+        slopes = self.window.membership @ self._area_slopes
         return (self.window.membership @ self.parts[:, AREA]).tolist(), self.error(slopes).tolist()
 
     def error(self, slopes: Floats) -> Floats:
         """Of quantities with these derivatives, of shape (..., parameters)."""
-        return np.sqrt(np.abs((slopes @ self.covariance * slopes).sum(-1)))
+        free, covariance = self._covariance
+        slopes = slopes.take(free, -1)
+        return np.sqrt(np.abs(np.vecdot(slopes.dot(covariance), slopes)))
 
     def profile(self, members: Ints) -> Profile:
         """Of the sum of some Gaussians, which must have some area."""
-        values, by_parts = describe(self.parts[members])
-        slopes = _profile_slopes(self.window.gaussians, self.values, members, by_parts)
+        values, by_parts = describe(self.parts.take(members, 0))
+        of_parts = self.window.part_selectors.take(members, 0)
+        of_parts[:, AREA] = self._area_slopes.take(members, 0)
+        slopes = by_parts.dot(of_parts.reshape(-1, len(self.values)))
         return Profile(values.tolist(), self.error(slopes).tolist())
 
     def power_law(self, rest_aa: float) -> float:
@@ -117,42 +128,3 @@ def without(rules: Floats, amplitudes: Ints | int) -> Floats:
     changed = rules.copy()
     changed[UPPER, amplitudes] = 0
     return changed
-
-
-@kernel
-def _parts(gaussians: Gaussians, values: Floats) -> Floats:
-    parts = np.empty((len(gaussians.area), 3))
-    for k in range(len(parts)):
-        parts[k, AREA] = gaussians.strength[k] * values[gaussians.area[k]] * values[gaussians.factor[k]]
-        parts[k, CENTRE], parts[k, SIGMA] = values[gaussians.shift[k]], values[gaussians.shift[k] + 1]
-    return parts
-
-
-@kernel
-def _area_slopes(gaussians: Gaussians, values: Floats, shares: Floats) -> Floats:
-    """The derivatives by the parameters of sums of areas. `shares` has the shape (sums, Gaussians)."""
-    slopes = np.zeros((len(shares), len(values)))
-    for row in range(len(shares)):
-        for k in range(len(gaussians.area)):
-            area, factor, share = (
-                gaussians.area[k],
-                gaussians.factor[k],
-                shares[row, k] * gaussians.strength[k],
-            )
-            slopes[row, area] += share * values[factor]
-            slopes[row, factor] += share * values[area]
-    return slopes
-
-
-@kernel
-def _profile_slopes(gaussians: Gaussians, values: Floats, members: Ints, by_parts: Floats) -> Floats:
-    slopes = np.zeros((len(by_parts), len(values)))
-    for row in range(len(by_parts)):
-        for place in range(len(members)):
-            k = members[place]
-            area, factor, shift = gaussians.area[k], gaussians.factor[k], gaussians.shift[k]
-            slopes[row, area] += by_parts[row, place, AREA] * gaussians.strength[k] * values[factor]
-            slopes[row, factor] += by_parts[row, place, AREA] * gaussians.strength[k] * values[area]
-            slopes[row, shift] += by_parts[row, place, CENTRE]
-            slopes[row, shift + 1] += by_parts[row, place, SIGMA]
-    return slopes

@@ -44,19 +44,23 @@ def window_pixels(spectrum: DecomposedSpectrum, window: Window, starlight: Float
     if (n_good := np.count_nonzero(is_good)) < _MIN_PIXELS:
         return None
     flux, error = spectrum.flux[inside], spectrum.error[inside]
-    sample = np.array([flux[is_good][::4], error[is_good][::4]])
-    typical_flux, typical_error = np.partition(sample, n_good // 8)[:, n_good // 8].tolist()
+    sampled = is_good.nonzero()[0][::4]
+    (sample := np.array([flux[sampled], error[sampled]])).partition(n_good // 8)
+    typical_flux, typical_error = sample[:, n_good // 8].tolist()
     unit = math.hypot(typical_flux, typical_error)
     pixel_km_s = (velocity_km_s[-1] - velocity_km_s[0]) / (len(velocity_km_s) - 1)
-    binned = _binned(
+    bins = np.zeros((3, n_good))
+    n_bins = _fill_bins(
         *(velocity_km_s, flux, error, stars if has_stars else np.zeros(len(flux)), is_good),
-        *(is_within(velocity_km_s, window.unbinned_km_s), unit, BIN_KM_S - pixel_km_s),
+        *(is_within(velocity_km_s, window.unbinned_km_s), unit, BIN_KM_S - pixel_km_s, bins),
     )
-    return WindowPixels(Pixels(*binned), unit, pixel_km_s, unit / typical_error, bool(has_stars))
+    ivar = bins[2, :n_bins]
+    pixels = Pixels(bins[0, :n_bins] / ivar, bins[1, :n_bins] / ivar, np.sqrt(ivar))
+    return WindowPixels(pixels, unit, pixel_km_s, unit / typical_error, bool(has_stars))
 
 
 @kernel
-def _binned(
+def _fill_bins(
     velocity_km_s: Floats,
     flux: Floats,
     error: Floats,
@@ -65,22 +69,18 @@ def _binned(
     is_alone: Bools,
     unit: float,
     reach_km_s: float,
-) -> tuple[Floats, Floats, Floats]:
-    """Weighted means of velocity and of flux less starlight, and one over the error."""
-    n, first_km_s = len(flux), -math.inf
-    means, light, weights, last = np.empty(n), np.empty(n), np.empty(n), -1
-    for pixel in range(n):
+    bins: Floats,
+) -> int:
+    """Add up weight times velocity, weight times flux less starlight, and weight; and count the bins."""
+    first_km_s, last = -math.inf, -1
+    for pixel in range(len(flux)):
         if not is_good[pixel]:
             continue
         if is_alone[pixel] or velocity_km_s[pixel] > first_km_s + reach_km_s:
             last += 1
             first_km_s = -math.inf if is_alone[pixel] else velocity_km_s[pixel]
-            means[last] = light[last] = weights[last] = 0.0
         ivar = 1 / ((error[pixel] / unit) ** 2 + (ERROR_FLOOR * flux[pixel] / unit) ** 2)
-        means[last] += ivar * velocity_km_s[pixel]
-        light[last] += ivar * (flux[pixel] - starlight[pixel]) / unit
-        weights[last] += ivar
-    for k in range(last + 1):
-        means[k], light[k] = means[k] / weights[k], light[k] / weights[k]
-        weights[k] = math.sqrt(weights[k])
-    return means[: last + 1], light[: last + 1], weights[: last + 1]
+        bins[0, last] += ivar * velocity_km_s[pixel]
+        bins[1, last] += ivar * (flux[pixel] - starlight[pixel]) / unit
+        bins[2, last] += ivar
+    return last + 1

@@ -62,6 +62,11 @@ class Window:
 
         centre_km_s, strength, *indices, self.part = map(np.array, zip(*self._gaussians, strict=True))
         self.gaussians = Gaussians(centre_km_s, strength.astype(float), *indices)
+        self.part_indices = np.column_stack(
+            [self.gaussians.area, self.gaussians.shift, self.gaussians.shift + 1]
+        )
+        """For each Gaussian, the indices of its area, velocity and σ."""
+        self.part_selectors = np.eye(len(self._parameters))[self.part_indices]
         self.start, *bounds = np.array(self._parameters, float).T.copy()
         self.rules = np.vstack([bounds, np.zeros_like(bounds)])
         self.rules[[EXPECTED, PRECISION], SLOPE] = -1, 3.0**-2
