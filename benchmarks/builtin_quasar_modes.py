@@ -19,7 +19,6 @@ from agndb.fitting.spectra.paper import N_AGN_MODES, PaperMethod
 from agndb.fitting.spectra.results import Method
 from agndb.fitting.spectra.robust.method import RobustMethod
 from agndb.fitting.spectra.robust.modes import RobustBasis
-from agndb.fitting.spectra.robust.sums import as_batch, noisy_sum, rest_spectrum
 from agndb.fitting.spectra.robust.training import train_priors
 from agndb.fitting.templates import pca, yip
 from agndb.fitting.templates.sets import locate
@@ -28,6 +27,9 @@ from agndb.jobs.spectra.priors import training_samples
 from agndb.jobs.spectra.reading import sdss_filters
 from agndb.jobs.templates.eigenspectra import read_training_set
 from agndb.warehouse import Warehouse
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from support.spectrum_sums import as_batch, noisy_sum, rest_spectrum
 
 FOLDS, SUMS_PER_QUASAR, SNR, Z = 3, 8, 15, 0.3
 

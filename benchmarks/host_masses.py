@@ -7,6 +7,7 @@ No sum is fitted with priors that were trained on its quasar or its galaxy. The 
 """
 
 import argparse
+import sys
 import tempfile
 from pathlib import Path
 
@@ -20,8 +21,10 @@ import agndb
 from agndb.fitting.cosmology import Cosmology
 from agndb.fitting.spectra.basis import WINDOW_AA
 from agndb.fitting.spectra.robust.method import RobustMethod
-from agndb.fitting.spectra.robust.sums import NoisySpectrum, as_batch, noisy_sum
 from agndb.jobs.spectra.methods import sed_model
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from support.spectrum_sums import NoisySpectrum, as_batch, noisy_sum
 
 ATLAS = FOLDER.with_name("galaxy-atlas")
 Z, ATLAS_Z, ATLAS_SNR, AIR_TO_VACUUM = 0.3, 0.02, 30, 1.00028

@@ -9,6 +9,7 @@ import argparse
 import functools
 import itertools
 import os
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -25,7 +26,6 @@ from agndb.fitting.spectra.least_squares import solve
 from agndb.fitting.spectra.robust.model import Mixture
 from agndb.fitting.spectra.robust.modes import HIGH_Z, LOW_Z, Regime
 from agndb.fitting.spectra.robust.priors import RobustPriors
-from agndb.fitting.spectra.robust.sums import NoisySpectrum, as_batch, noisy_sum, rest_spectrum
 from agndb.fitting.spectra.robust.training import train_priors
 from agndb.fitting.templates import fsps, yip
 from agndb.fitting.templates.sets import locate
@@ -33,6 +33,9 @@ from agndb.fitting.templates.stars import read_stars
 from agndb.jobs.spectra.priors import training_samples
 from agndb.results.spectra.priors import read_basis
 from agndb.warehouse import Warehouse
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from support.spectrum_sums import NoisySpectrum, as_batch, noisy_sum, rest_spectrum
 
 FOLDER = Path(os.environ["AGNDB_DATA"], "sdss")
 N_FOLDS = 4

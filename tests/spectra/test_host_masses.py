@@ -14,11 +14,10 @@ from agndb.fitting.cosmology import Cosmology
 from agndb.fitting.sed.channels import Channels, window_response
 from agndb.fitting.sed.components.base import Scene
 from agndb.fitting.spectra.host_mass import WINDOWS_AA, HostMassEstimator
-from agndb.fitting.templates import yip
-from agndb.fitting.templates.sets import locate
-from agndb.jobs.spectra.methods import load_robust, sed_model
+from agndb.jobs.spectra.methods import sed_model
 
 from support.spectra import WAVELENGTH_AA, name_of, rows_by_name, write_spec
+from support.spectrum_sums import mixture_at
 
 Z = 0.2
 SCALES = (10, 20, 40, 80, 160, 320)
@@ -46,7 +45,7 @@ def test_planted_masses_come_back_within_their_errors(z, n_seen):
 def measured(tmp_path_factory):
     """One AGN at six brightnesses, a fainter spectrum of the first, and a quasar with no host."""
     folder, random = tmp_path_factory.mktemp("masses"), np.random.default_rng(0)
-    mixture = load_robust(locate("builtin", yip.FILES)).mixture_at(Z)
+    mixture = mixture_at(Z)
     host, agn = (
         np.interp(WAVELENGTH_AA / (1 + Z), each.rest_aa, each.flux(mean))
         for each, mean in ((mixture.host, mixture.host_prior.means[3]), (mixture.agn, mixture.agn_prior.mean))

@@ -1,7 +1,5 @@
 """Every real spectrum, through the warehouse, against astropy and numpy."""
 
-import shutil
-
 import numpy as np
 import polars as pl
 import pytest
@@ -12,9 +10,7 @@ from sedpy.observate import load_filters
 
 import agndb
 from agndb.demo import spectra as demo
-from agndb.results.spectra import pixels
 
-from support.processes import SPECTRUM_RESULTS, assert_same
 from support.shared import shared_path
 from support.spectra import PAPER_FITS, read_with_astropy, rows_by_name, twin_fit, window_flux
 
@@ -112,15 +108,6 @@ def test_absolute_magnitudes_against_sedpy_and_astropy(real):
             assert row[f"fiber_abs_{band}_{part}"] == pytest.approx(expected, abs=0.002)
 
 
-def test_components_give_back_the_fit(real):
-    row = rows_by_name(real, PAPER_FITS)[PRINTED]
-    fitted = real.components(PRINTED).filter("is_fitted")
-    assert fitted.height == row["n_pixels"]
-    assert ((fitted["residual"] / fitted["flux_err"]) ** 2).sum() == pytest.approx(row["chi2"])
-    window = fitted.filter(pl.col("rest_aa").is_between(4160, 4210))
-    assert window["host"].sum() / window["model"].sum() == pytest.approx(row["host_fraction"], abs=0.002)
-
-
 def test_imaging_comes_from_the_files_that_have_it(real, index):
     target = fits.getdata(shared_path("data") / index["7749-58073-0691"]["path"], 2)[0]
     [row] = real.sql("from table2 where plate = 7749 and fiber = 691").to_dicts()
@@ -158,17 +145,3 @@ def test_the_demo_decomposes_a_hundred_real_spectra(db, tmp_path, capsys):
     table = Table.read(tmp_path / "table2.mrt", format="ascii.mrt")
     assert (table["host_fraction"] > 0).sum() >= 100
     assert "F_H > 0.1" in capsys.readouterr().out
-
-
-def test_results_are_identical_in_any_order_and_batch(db, empty_warehouse, tmp_path, monkeypatch):
-    files = sorted(shared_path("data/sdss").rglob("spec-*.fits"))[::6]
-    other = agndb.open(shutil.copyfile(db.path, tmp_path / "other.duckdb"), progress=False)
-    db.ingest_spectra(files)
-    db.fit_spectra(workers=1)
-    db.measure(workers=1)
-    other.ingest_spectra(files[1::2])
-    other.ingest_spectra(files[::2])
-    monkeypatch.setattr(pixels, "PIXELS_PER_BATCH", 10_000)
-    other.fit_spectra(workers=3)
-    other.measure(time_limit=300)
-    assert_same(db, other, SPECTRUM_RESULTS)

@@ -18,7 +18,6 @@ from agndb.fitting.spectra.robust import posterior
 from agndb.fitting.spectra.robust.model import Mixture
 from agndb.fitting.spectra.robust.modes import LOW_Z
 from agndb.fitting.spectra.robust.priors import ShapePrior
-from agndb.fitting.spectra.robust.sums import NoisySpectrum, as_batch, noisy_sum, rest_spectrum
 from agndb.fitting.spectra.robust.training import train_priors
 from agndb.fitting.templates import yip
 from agndb.fitting.templates.sets import locate
@@ -29,6 +28,7 @@ from agndb.warehouse import Warehouse
 
 from support.shared import shared_path
 from support.spectra import WAVELENGTH_AA, name_of, rows_by_name, transmission, write_spec
+from support.spectrum_sums import NoisySpectrum, as_batch, mixture_at, noisy_sum, rest_spectrum
 
 ROBUST_FITS = "decompositions where method = 'robust'"
 
@@ -53,9 +53,22 @@ def real(tmp_path_factory, paper_templates):
     return db
 
 
-def planted(method, fraction, z, wavelength_aa=WAVELENGTH_AA):
+@pytest.fixture(scope="module")
+def simulated(tmp_path_factory, _empty_warehouse_bytes):
+    folder, random = tmp_path_factory.mktemp("simulated"), np.random.default_rng(0)
+    for fiber, (fraction, z) in enumerate([(0.02, 0.2), (0.3, 0.1), (0.9, 0.5), (0.5, 1.0)]):
+        flux = random.normal(planted(fraction, z) * transmission(WAVELENGTH_AA, 0.1), 1)
+        write_spec(folder, flux, fiber=fiber, z=z, PLUG_RA=10.0 + fiber)
+    (folder / "agndb.duckdb").write_bytes(_empty_warehouse_bytes)
+    db = agndb.open(folder / "agndb.duckdb", progress=False)
+    db.ingest_spectra(sorted(folder.glob("*.fits")), mw_ebv=0.1, workers=1)
+    db.fit_spectra(templates="builtin")
+    return db
+
+
+def planted(fraction, z, wavelength_aa=WAVELENGTH_AA):
     """The priors' mean shapes, summing to 20 in the window."""
-    mixture = method.mixture_at(z)
+    mixture = mixture_at(z)
     host, agn = mixture.host.flux(mixture.host_prior.mean), mixture.agn.flux(mixture.agn_prior.mean)
     return 20 * np.interp(
         wavelength_aa / (1 + z), mixture.host.rest_aa, fraction * host + (1 - fraction) * agn
@@ -102,31 +115,31 @@ def test_the_posterior_is_that_of_the_dense_gaussians(truth):
 
 @settings(max_examples=15)
 @given(st.floats(0.1, 0.9), st.floats(0.01, 1.15), st.integers(-60, 40), st.integers(0, 100))
-def test_the_flux_scale_changes_nothing(method, fraction, z, log2_scale, seed):
+def test_the_flux_scale_changes_nothing(fraction, z, log2_scale, seed):
     """Powers of two, since any other factor rounds the pixels, which are kept in single precision."""
-    flux = planted(method, fraction, z) + np.random.default_rng(seed).normal(size=len(WAVELENGTH_AA))
+    flux = planted(fraction, z) + np.random.default_rng(seed).normal(size=len(WAVELENGTH_AA))
     spectra = [
         NoisySpectrum(WAVELENGTH_AA / (1 + z), flux * scale, np.full(len(flux), scale**2))
         for scale in (1.0, 2.0**log2_scale)
     ]
-    found = method.mixture_at(z).fit(as_batch(spectra, z))
+    found = mixture_at(z).fit(as_batch(spectra, z))
     assert found.fraction[1] == pytest.approx(found.fraction[0], abs=1e-5)
     assert found.fraction_err[1] == pytest.approx(found.fraction_err[0], abs=1e-5)
     assert abs(found.fraction[0] - fraction) < 3 * found.fraction_err[0]
 
 
 @pytest.mark.usefixtures("empty_warehouse")
-def test_each_planted_spectrum_gets_its_status(db, tmp_path, method):
-    noise, flux = np.random.default_rng(1).normal(size=len(WAVELENGTH_AA)), planted(method, 0.4, 0.2)
+def test_each_planted_spectrum_gets_its_status(db, tmp_path):
+    noise, flux = np.random.default_rng(1).normal(size=len(WAVELENGTH_AA)), planted(0.4, 0.2)
     spiked, rest_aa = flux + 500 * (np.arange(len(flux)) % 300 == 0), WAVELENGTH_AA / 1.2
     cases = [
         ("ok", flux, {}),
         ("ok", spiked, {}),
         ("ok", flux, {"ivar": np.abs(rest_aa - 4185) > 40}),
-        ("ok", planted(method, 0.4, 1.0), {"z": 1.0}),
-        ("ok", planted(method, 0.4, 1.28), {"z": 1.28}),
-        ("ok", planted(method, 1.0, 0.2), {}),
-        ("upper_limit", planted(method, 0.0, 0.2), {}),
+        ("ok", planted(0.4, 1.0), {"z": 1.0}),
+        ("ok", planted(0.4, 1.28), {"z": 1.28}),
+        ("ok", planted(1.0, 0.2), {}),
+        ("upper_limit", planted(0.0, 0.2), {}),
         ("no_signal", 0 * flux, {}),
         ("no_signal", -flux, {}),
         ("bad_window", flux, {"ivar": np.abs(rest_aa - 4050) > 200}),
@@ -212,9 +225,12 @@ def test_every_real_agn_has_a_fraction_or_a_limit(real):
     assert galaxies["host_fraction"].median() > 0.95
 
 
-def test_components_give_back_the_fit(real):
-    for name, row in list(rows_by_name(real, f"{ROBUST_FITS} and status = 'ok' and z < 1.1").items())[::40]:
-        fitted = real.components(name, "robust").filter("is_fitted")
+@pytest.mark.parametrize("name", ["robust", "paper"])
+def test_components_give_back_the_fit(simulated, name):
+    rows = rows_by_name(simulated, f"decompositions where method = '{name}' and status = 'ok'")
+    assert len(rows) >= 2
+    for spectrum_id, row in rows.items():
+        fitted = simulated.components(spectrum_id, name).filter("is_fitted")
         assert fitted.height == row["n_pixels"]
         assert ((fitted["residual"] / fitted["flux_err"]) ** 2).sum() == pytest.approx(row["chi2"], rel=1e-4)
         window = fitted.filter(pl.col("rest_aa").is_between(4160, 4210))
@@ -223,7 +239,7 @@ def test_components_give_back_the_fit(real):
 
 def test_the_fit_itself_keeps_both_components_above_zero(real):
     listed = "select list(coefficient order by component, mode) from decompositions join fit_coefficients"
-    mixture = load_robust(locate("paper", yip.FILES)).mixture_at(0.1)
+    mixture = mixture_at(0.1, "paper")
     for name, (component, _) in mixture.parts.items():
         wanted = f"method = 'robust' and z < 0.752 and component like '{name}%'"
         coefficients = np.array(
@@ -291,13 +307,13 @@ def test_training_needs_enough_objects(db, tmp_path):
     assert not (tmp_path / "priors.json").exists()
 
 
-def test_an_upper_limit_does_not_constrain_a_joint_fit(real):
+def test_an_upper_limit_does_not_constrain_a_joint_fit(simulated):
     contested = "semi join (from decompositions where method = 'paper' and status = 'ok') using (spectrum_id)"
-    chosen = real.sql(f"from (from {ROBUST_FITS}) {contested} order by spectrum_id").unique(
+    chosen = simulated.sql(f"from (from {ROBUST_FITS}) {contested} order by spectrum_id").unique(
         "status", keep="first"
     )
-    real.ingest_table(chosen.select("ra", "dec", "z", id="status"), name="two")
-    with Warehouse(real.path).writing() as connection:
+    simulated.ingest_table(chosen.select("ra", "dec", "z", id="status"), name="two")
+    with Warehouse(simulated.path).writing() as connection:
         connection.execute(
             "create temporary table host_constraints (a varchar, b ubigint, c double, d double)"
         )

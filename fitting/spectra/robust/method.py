@@ -68,9 +68,6 @@ class RobustMethod:
             "omega_matter": self._cosmology.omega_matter,
         }
 
-    def mixture_at(self, z: float) -> Mixture:
-        return self._mixtures[REGIMES[regime_index(np.array([z]))[0]]]
-
     def decompose(self, batch: SpectrumBatch) -> list[Decompositions]:
         results = []
         for index, regime in enumerate(REGIMES):

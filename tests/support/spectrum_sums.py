@@ -1,5 +1,6 @@
 """Spectra of known host fraction, as sums of a real quasar and a real galaxy: the test of a set of priors."""
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,21 @@ import numpy as np
 from agndb.fitting.arrays import Floats
 from agndb.fitting.spectra.basis import WINDOW_AA
 from agndb.fitting.spectra.batch import SpectrumBatch
+from agndb.fitting.spectra.robust.model import Mixture
+from agndb.fitting.spectra.robust.modes import REGIMES, regime_index
+from agndb.fitting.templates import yip
+from agndb.fitting.templates.sets import locate
+from agndb.results.spectra.priors import find_priors, read_basis
+
+
+def mixture_at(z: float, templates: str = "builtin") -> Mixture:
+    return _mixture(REGIMES[regime_index(np.array([z]))[0]], templates)
+
+
+@functools.cache
+def _mixture(regime, templates):
+    basis = read_basis(locate(templates, yip.FILES))
+    return Mixture(regime, *basis.components(regime), *find_priors(templates, basis).of(regime))
 
 
 class NoisySpectrum(NamedTuple):
