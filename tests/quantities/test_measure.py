@@ -8,9 +8,12 @@ from astropy.cosmology import FlatLambdaCDM
 from polars.testing import assert_frame_equal
 
 import agndb
+from agndb.demo.example import write_example
 from agndb.errors import AgndbError
 from agndb.jobs.quantities import measure as job
+from agndb.results.spectra import pixels
 
+from support.processes import SPECTRUM_RESULTS, assert_same
 from support.quantities import BROAD, Quasar
 from support.spectra import WAVELENGTH_AA, name_of, transmission, write_spec
 
@@ -155,3 +158,28 @@ def test_the_figure_has_a_panel_for_each_covered_line(measured):
     assert titles[2].startswith(f"Broad Hβ: FWHM {width:,.0f}")
     with pytest.raises(AgndbError, match="its status is star"):
         measured.plot("line-fits", name_of(5))
+
+
+def test_a_narrow_width_that_is_held_at_its_limit_has_no_error(copy):
+    widths = "fwhm_err_km_s", "dispersion_err_km_s", "w80_err_km_s"
+    assert all(row(copy, "emission_lines", name_of(2), line="oiii")[each] > 0 for each in widths)
+    copy.sql("update measured_lines set observed_fwhm_err_km_s = 4e-6")  # As such a fit leaves it.
+    held = row(copy, "emission_lines", name_of(2), line="oiii")
+    assert held["fwhm_km_s"] > 0
+    assert [held[each] for each in widths] == [None] * 3
+
+
+def test_results_are_identical_in_any_order_and_batch(db, empty_warehouse, tmp_path, monkeypatch):
+    write_example(tmp_path)
+    files = sorted(tmp_path.glob("spectra/*.csv"))
+    stated = {"flux_unit": "1e-17 erg/s/cm2/AA", "resolution": 2000, "mw_ebv": 0.02}
+    other = agndb.open(shutil.copyfile(db.path, tmp_path / "other.duckdb"), progress=False)
+    db.ingest_spectra(files, **stated)
+    db.fit_spectra(templates="builtin", workers=1)
+    db.measure(workers=1)
+    other.ingest_spectra(files[1::2], **stated)
+    other.ingest_spectra(files[::2], **stated)
+    monkeypatch.setattr(pixels, "PIXELS_PER_BATCH", 10_000)
+    other.fit_spectra(templates="builtin", workers=3)
+    other.measure(time_limit=300)
+    assert_same(db, other, SPECTRUM_RESULTS)
