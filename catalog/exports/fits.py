@@ -31,9 +31,8 @@ def write_fits(table: DescribedTable, path: Path) -> None:
         spool.schema.update(dict.fromkeys(with_null_flags, pl.Int64()))
         types = [_NUMBERS.get(str(kind), f"S{spool.n_bytes[name]}") for name, kind in spool.schema.items()]
         row = np.dtype([("", each) for each in types])
-        with fitsio.FITS(
-            "mem://", "rw"
-        ) as empty:  # Given the path, fitsio would replace the file, not fill it.
+        # Given the path, fitsio would replace the file, and not fill it.
+        with fitsio.FITS("mem://", "rw") as empty:
             empty.create_table_hdu(dtype=row)
             empty[-1].write_keys(_cards(table, spool), clean=False)
             path.write_bytes(empty.read_raw())

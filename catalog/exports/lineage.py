@@ -83,6 +83,6 @@ def _unites_different_columns(query: str) -> bool:
     return bool(is_by_position and (len(selections) > 1 or re.search(_STAR, query)))
 
 
-def _names(pattern: str, text: str) -> list[list[str]]:
+def _names(pattern: str, text: str) -> list[tuple[str, ...]]:
     """Those of each match, without their quotes."""
-    return [[name.strip('"') for name in found.groups("")] for found in re.finditer(pattern, text)]
+    return [tuple(name.strip('"') for name in found.groups("")) for found in re.finditer(pattern, text)]

@@ -3,9 +3,10 @@
 import csv
 import functools
 import re
-import statistics
 from collections import Counter
 from dataclasses import dataclass
+
+import numpy as np
 
 from agndb.ingest.tables.cells import NULL_WORDS
 
@@ -159,7 +160,7 @@ def _rows(lines: list[_Line]) -> list[_Line]:
     counts = [line.n_numbers for line in lines]
     if not any(counts):
         return []
-    usual = statistics.median(count for count in counts if count)
+    usual = np.median([count for count in counts if count])
     return lines[next(index for index, count in enumerate(counts) if count > usual / 2) :]
 
 

@@ -125,10 +125,7 @@ def test_a_file_cut_short_is_refused_and_the_old_catalogue_stays(db, tmp_path, f
         (CLEAN_CSV.replace("B3", "Bé").encode("latin-1"), "not UTF-8"),
         (CLEAN_CSV.encode("utf-16"), "not UTF-8"),
         (b"1 2.5 3.5\n2 4.5 5.5\n", "no line of column names.*ReadMe"),
-        (
-            b'"id","ra","dec"\n"1","a",2.5,-1\n"2","b",12,3\n',
-            "one for each of its 4 columns",
-        ),  # R's row names.
+        (b'"id","ra","dec"\n"1","a",2.5,-1\n"2","b",12,3\n', "each of its 4 columns"),  # R's row names.
         (gzip.compress(CLEAN_CSV.encode(), mtime=0), "does not end in .gz"),
         (CLEAN_CSV.replace("22.5", "about 22").encode(), "'about 22' in column 'hsc_g' is not a number"),
     ],
