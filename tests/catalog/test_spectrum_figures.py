@@ -66,6 +66,11 @@ def test_a_very_long_id_gets_a_short_file_name(db, empty_warehouse, cli, tmp_pat
         db.plot("spectrum", "é" * 300, path=tmp_path / f"{'é' * 300}.png")
 
 
+def test_a_spectrum_beyond_the_methods_redshifts_is_no_undetected_host(fitted):
+    assert "redshift_too_high" in fitted.sql("from decompositions").filter(spectrum_id=name_of(3))["status"]
+    assert set(fitted.sql("from host_detections")["spectrum_id"]) == {name_of(1), name_of(2), HOSTILE}
+
+
 def test_names_are_drawn_as_text(fitted, tmp_path):
     fitted.plot("spectrum", HOSTILE, path=tmp_path / "one.pdf")
     assert len(fitted.plot("spectrum-examples", path=tmp_path / "all.pdf").axes) == 2

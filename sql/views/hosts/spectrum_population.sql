@@ -27,4 +27,6 @@ select
 from decompositions
 inner join decomposition_settings using (run_id, method)
 inner join spectrum_classes using (spectrum_id, method)
-left join listed_agn using (spectrum_id);
+left join listed_agn using (spectrum_id)
+-- A spectrum that the method cannot fit says nothing of its host, and is no failure to detect one.
+where fit_key is not null;
