@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import agndb
+from agndb.figures import PLOTS
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text("utf-8")
@@ -89,6 +90,11 @@ def test_every_link_leads_to_a_file_and_a_heading():
             if not target.exists() or (anchor and anchor not in anchors):
                 broken.append(f"{page.name}: {path}#{anchor}")
     assert broken == []
+
+
+def test_the_page_of_figures_shows_each_one():
+    page = (ROOT / "docs/figures.md").read_text("utf-8")
+    assert [name for name in PLOTS if f"(images/{name}.png)" not in page] == []
 
 
 def test_the_readme_lists_every_page():

@@ -19,7 +19,7 @@ FATES = {"counterpart": 384, "redshift": 3544, "min_z": 540, "blend": 43, "bands
 
 _RA_DEG, _DEC_DEG = (34.2, 37.1), (-5.7, -3.9)
 _CLEAR_ARCSEC = 4.0  # Around an X-ray source there is nothing that was not planted.
-_PARAMETER_RANGES = {
+PARAMETER_RANGES = {
     **{"log_mass": (10.3, 11.5), "log_age": (8.7, 9.25), "log_tau": (-0.7, 0.5), "log_tau_v": (-1.0, 0.0)},
     **{"log_l3000": (44.3, 45.9), "ebv": (0.0, 0.25), "log_l_dust": (44.0, 45.3), "emline_type": (0.0, 0.0)},
 }
@@ -89,7 +89,7 @@ def _sources(rng: np.random.Generator) -> pl.DataFrame:
             "fate": fates,
             **{
                 name: np.where(has_model, rng.uniform(*ends, size), np.nan)
-                for name, ends in _PARAMETER_RANGES.items()
+                for name, ends in PARAMETER_RANGES.items()
             },
             "missing_band": [str(rng.choice(PAPER_BANDS)) if fate == "bands" else None for fate in fates],
         },
