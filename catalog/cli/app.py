@@ -4,13 +4,36 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import agndb
 from agndb.errors import AgndbError
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+_STEPS = {
+    "Try it": "example demo",
+    "Prepare the data": "ingest match counterparts sample",
+    "Fit": "fit measure",
+    "See the results": "status report plot sql tables export export-draws",
+    "Check against the papers": "compare-lines experiments",
+    "Look after the warehouse": "runs results templates remove repair",
+}
+
+
+class _InOrderOfUse(TyperGroup):
+    """The help lists the commands under the steps of the work."""
+
+    def list_commands(self, _context: Any) -> list[str]:
+        step_of = {name: step for step, names in _STEPS.items() for name in names.split()}
+        for name, command in self.commands.items():
+            command.rich_help_panel = step_of[name]  # type: ignore[attr-defined]
+        return list(step_of)
+
+
+app = typer.Typer(cls=_InOrderOfUse, no_args_is_help=True, pretty_exceptions_enable=False)
 ingest_app = typer.Typer(no_args_is_help=True, help="Bring catalogues and spectra into the warehouse.")
-fit_app = typer.Typer(no_args_is_help=True, help="Separate AGN from their hosts.")
+fit_app = typer.Typer(
+    no_args_is_help=True, help="Separate AGN from their hosts, in photometry or in spectra."
+)
 app.add_typer(ingest_app, name="ingest")
 app.add_typer(fit_app, name="fit")
 
@@ -18,7 +41,7 @@ Workers = Annotated[
     int | None, typer.Option(min=1, help="Use this many processes.", show_default="every core")
 ]
 Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Do the work on this Dask scheduler's workers.")
+    str | None, typer.Option(metavar="ADDRESS", help="Do the work on a Dask cluster, at this address.")
 ]
 TimeLimit = Annotated[
     float | None,
@@ -26,10 +49,13 @@ TimeLimit = Annotated[
 ]
 SetName = Annotated[
     str | None,
-    typer.Option("--name", help="Keep the results under this name, apart from those that the views show."),
+    typer.Option("--name", help="Keep the results under this name, and go on showing the present ones."),
 ]
 Templates = Annotated[
-    str, typer.Option(metavar="SET", help="Use the templates 'paper', 'builtin' or those in a folder.")
+    str,
+    typer.Option(
+        metavar="SET", help="The templates: 'paper' (downloaded once), 'builtin', or a folder of your own."
+    ),
 ]
 
 
@@ -55,7 +81,7 @@ def _open_database(
     results: Annotated[
         str | None,
         typer.Option(
-            metavar="SET", help="Read the set of results with this name or run number, not the shown one."
+            metavar="SET", help="Read an earlier or named set of results. 'agndb results' lists them."
         ),
     ] = None,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")] = False,
@@ -65,7 +91,7 @@ def _open_database(
 ) -> None:
     """Separate active galactic nuclei from their host galaxies, for a whole survey, in one DuckDB file.
 
-    The usual order is 'ingest', 'fit', 'report' and 'export'. 'agndb example' writes data to try them on.
+    The usual order is 'ingest', 'fit', 'report' and 'export'. Add --help to any command to see its options.
     """
     context.obj = agndb.open(db, results=results, progress=not quiet)
 

@@ -15,9 +15,9 @@ def demo(
     folder: Annotated[Path, typer.Argument(help="Where to leave the results.")] = Path("agndb-demo"),
     workers: Workers = None,
 ) -> None:
-    """Fit real SEDs and spectra, and write a warehouse, two tables and a report.
+    """Download real photometry and spectra, fit them, and write two tables and a report.
 
-    With no network and no AGNDB_DATA, it says so and uses a simulated field and the builtin templates.
+    With no network, and no copy of the data in $AGNDB_DATA, it fits simulated data and says so.
     """
     from agndb.demo import run
 

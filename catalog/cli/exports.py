@@ -42,14 +42,17 @@ def export_draws(
     ] = None,
     family: Annotated[
         str | None,
-        typer.Option(help="For --model marshall, the family to write.", show_default="the preferred"),
+        typer.Option(
+            help="For --model marshall, which of its four families of models to write.",
+            show_default="the preferred one",
+        ),
     ] = None,
     chains: Annotated[
         bool, typer.Option("--chains", help="Write the chains of a fit made with --engine emcee.")
     ] = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write a source's posterior draws for ArviZ and corner."""
+    """Write one source's posterior draws to a file, for packages such as ArviZ and corner."""
     draws = database(context).draws(
         source_id, catalog=catalog, family=family, chains=chains, path=output, overwrite=overwrite
     )

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -26,26 +26,35 @@ def plot(
     context: typer.Context,
     name: Annotated[str, typer.Argument(help="One of the figures listed below.")],
     object_id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="The id of the source or spectrum.")
+        str | None, typer.Argument(metavar="ID", help="The id of the source or spectrum.")
     ] = None,
     output: Annotated[
         list[Path] | None,
         typer.Option(
-            "--output", "-o", help="A .png, .pdf or .svg file. Repeatable.", show_default="NAME-ID.png"
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A .png, .pdf or .svg file. Repeatable.",
+            show_default="NAME-ID.png",
         ),
     ] = None,
     catalog: Annotated[str | None, typer.Option(help="The catalogue, if you have fitted several.")] = None,
     family: Annotated[
         str | None,
-        typer.Option(help="For --model marshall, the family to draw.", show_default="the preferred"),
+        typer.Option(
+            help="For --model marshall, which of its four families of models to draw.",
+            show_default="the preferred one",
+        ),
     ] = None,
     method: Annotated[
-        str | None,
-        typer.Option(help="For spectra, draw the robust or the paper method.", show_default="robust, if run"),
+        Literal["robust", "paper"] | None,
+        typer.Option(
+            help="For spectra, which method's results to draw.", show_default="robust, if it was run"
+        ),
     ] = None,
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="NAME=NUMBER", help="Give a constant that the figure's caption names."),
+        typer.Option("--set", metavar="NAME=NUMBER", help="Give a constant that a figure below asks for."),
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
 ) -> None:
@@ -81,10 +90,13 @@ def report(
         typer.Argument(help="Where to write it. An earlier report is replaced, and your own files are kept."),
     ] = Path(DEFAULT_REPORT),
     workers: Annotated[
-        int | None, typer.Option(min=1, help="Worker processes. Each takes about 0.5 GB.", show_default="2")
+        int | None,
+        typer.Option(
+            min=1, help="Use at most this many processes. Each takes about 0.5 GB.", show_default="2"
+        ),
     ] = None,
 ) -> None:
-    """Write a site in which to look through every fit. It needs no server or network."""
+    """Write web pages in which to look through every fit. They need no server or network."""
     print(database(context).report(folder, workers=workers))
 
 

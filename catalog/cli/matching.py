@@ -21,7 +21,10 @@ def match(
     right: Annotated[str, typer.Argument(help="The catalogue that is searched.")],
     radius: Annotated[float, typer.Option(metavar="ARCSEC", help="The largest separation.")],
 ) -> None:
-    """Match two catalogues by position. 'matches' has the nearest pairs, and 'neighbours' all."""
+    """Match two catalogues by position.
+
+    The table 'neighbours' gets every pair within the radius, and 'matches' has each source's nearest.
+    """
     found = database(context).match(left, right, radius)
     print(
         f"{found.n_matched:,} of {found.n_left:,} positions in {left} match {right} within {radius:g} arcsec"
@@ -63,18 +66,23 @@ def counterparts(
     completeness: Annotated[
         float | None,
         typer.Option(
-            metavar="C", help="Fix the prior completeness, as NWAY defines it.", show_default="fit it"
+            metavar="C",
+            help="Fix the prior completeness, to reproduce the results of the NWAY package.",
+            show_default="fit it",
         ),
     ] = None,
     magnitude: Annotated[
         list[str] | None,
         typer.Option(
             metavar="CATALOG=COLUMN",
-            help="Learn a prior on this column, band or colour (hsc_g-hsc_r). Repeatable.",
+            help="Also judge candidates by this column, band or colour, such as hsc_g-hsc_r. Repeatable.",
         ),
     ] = None,
 ) -> None:
-    """Find each source's counterpart, with probabilities. The result is the table 'counterparts'."""
+    """Find each source's likeliest counterpart in other catalogues, with its probability.
+
+    The result is the table 'counterparts'.
+    """
     magnitudes: dict[str, list[str]] = {}
     for name, column in assignments(magnitude, "--magnitude", "CATALOG=COLUMN"):
         magnitudes.setdefault(name, []).append(column)
@@ -109,12 +117,14 @@ def sample(
         typer.Option(
             "--blend-radius",
             metavar="ARCSEC",
-            help="Drop a source that has a nearer neighbour. 0 turns the cut off.",
+            help="Drop a source that has a neighbour within this distance. 0 turns the cut off.",
         ),
     ] = 2.0,
     min_bands: Annotated[
         int | None,
-        typer.Option(help="Drop a source with fewer usable bands.", show_default="10, or all if fewer"),
+        typer.Option(
+            help="Drop a source with fewer usable bands than this.", show_default="10, or all if fewer"
+        ),
     ] = None,
     match_radius_arcsec: Annotated[
         float,
@@ -138,13 +148,14 @@ def sample(
     min_p_any: Annotated[
         float | None,
         typer.Option(
-            help="Drop a source whose probability of having a counterpart is lower.", show_default="0.8"
+            help="Drop a source whose probability of having a counterpart is below this.", show_default="0.8"
         ),
     ] = None,
     min_p_i: Annotated[
         float | None,
         typer.Option(
-            help="Drop a source whose best candidate is less likely to be the one.", show_default="0.5"
+            help="Drop a source if the probability that its best candidate is the right one is below this.",
+            show_default="0.5",
         ),
     ] = None,
     bands: Annotated[
@@ -179,7 +190,10 @@ def sample(
     ] = None,
     quasars: Annotated[str | None, _catalog("The list of quasars with SDSS spectra.", "DR16Q")] = None,
 ) -> None:
-    """Select the sample that 'agndb fit sed' fits. 'sample_drops' says why each other source is out."""
+    """Combine catalogues, and select the sources to fit with the cuts of Marshall et al. 2022.
+
+    The result is the catalogue 'sample'. The table 'sample_drops' says why a source was left out.
+    """
     summary = database(context).sample(**options(context))
     print_frame(summary.funnel.select("step", "remaining", "dropped", "description"))
     for note in summary.notes:

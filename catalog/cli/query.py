@@ -73,7 +73,7 @@ def tables(
     context: typer.Context,
     name: Annotated[str | None, typer.Argument(help="Describe the columns of this table or view.")] = None,
     internal: Annotated[
-        bool, typer.Option("--internal", help="Also list the storage and plumbing in the schema 'internal'.")
+        bool, typer.Option("--internal", help="Also list the tables that agndb keeps for its own use.")
     ] = False,
 ) -> None:
     """List the tables and views by topic, or describe one of them."""

@@ -9,9 +9,9 @@ from agndb.cli.output import print_frame
 from agndb.errors import AgndbError
 from agndb.progress import say
 
-runs_app = typer.Typer(help="List, compare and prune runs.")
+runs_app = typer.Typer(help="List the commands that were run, compare two fits, or delete old results.")
 app.add_typer(runs_app, name="runs")
-results_app = typer.Typer(help="List and name sets of results, and choose which the views show.")
+results_app = typer.Typer(help="Name the results of different settings, and choose which ones to show.")
 app.add_typer(results_app, name="results")
 
 Label = Annotated[
@@ -55,7 +55,7 @@ def prune(
     every: Annotated[bool, typer.Option("--all", help="Prune every run, except unfinished ones.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be deleted.")] = False,
 ) -> None:
-    """Delete trials and replaced results. Results that are shown or named stay."""
+    """Delete these runs' results, except those that are shown or named."""
     if bool(runs) == every:
         raise AgndbError("Give either the runs' numbers or --all. 'agndb runs' lists them.")
     outcome = database(context).prune_runs(runs or "all", dry_run=dry_run)

@@ -20,38 +20,46 @@ def fit_sed(
     model: Annotated[
         Literal["panchromatic", "marshall"] | None,
         typer.Option(
-            help="Use the model for any AGN, or that of Marshall et al. 2022.", show_default="panchromatic"
+            help="'panchromatic' suits any AGN, and 'marshall' is the model of Marshall et al. 2022.",
+            show_default="panchromatic",
         ),
     ] = None,
     preset: Annotated[
         Literal["paper", "quasars"] | None,
         typer.Option(
-            help="Follow Marshall et al. 2022 exactly, or use priors for quasars without redshifts."
+            help="'paper' follows Marshall et al. 2022 exactly. "
+            "'quasars' has priors for quasars of unknown redshift."
         ),
     ] = None,
     engine: Annotated[
-        Literal["native", "emcee"], typer.Option(help="Choose the sampler. emcee takes minutes a source.")
+        Literal["native", "emcee"],
+        typer.Option(help="Choose the sampler. emcee takes minutes for each source, and serves as a check."),
     ] = "native",
     likelihood: Annotated[
         Literal["flux", "magnitude"] | None,
-        typer.Option(help="Compare the model with the data in flux or in magnitude.", show_default="flux"),
+        typer.Option(help="Assume Gaussian errors in flux or in magnitude.", show_default="flux"),
     ] = None,
     variability: Annotated[
         float | None,
         typer.Option(
             metavar="MAG",
-            help="Allow the disc to vary by this much between surveys, at rest 4000 Å.",
+            help="Allow the AGN's brightness at rest 4000 Å to vary by this much between surveys.",
             show_default="0.13",
         ),
     ] = None,
     joint: Annotated[
-        bool, typer.Option("--joint", help="Also fit the host fraction of each source's decomposed spectrum.")
+        bool,
+        typer.Option(
+            "--joint", help="Also fit the host's share of the light that 'agndb fit spectra' found."
+        ),
     ] = False,
     xrays: Annotated[bool, typer.Option("--xrays", help="Also fit each source's X-ray fluxes.")] = False,
     free_redshift: Annotated[
         Literal["none", "uncertain", "missing", "all"] | None,
         typer.Option(
-            help="Choose which redshifts to fit. Each takes a few seconds.", show_default="uncertain"
+            help="Fit the redshifts that have an error ('uncertain'), the 'missing' ones too, or 'all'. "
+            "That takes a few seconds for each source.",
+            show_default="uncertain",
         ),
     ] = None,
     config: Annotated[
@@ -60,7 +68,7 @@ def fit_sed(
     ] = None,
     seed: Annotated[int, typer.Option(help="Seed the random numbers.")] = 0,
     emcee_steps: Annotated[
-        int | None, typer.Option(help="Run emcee's tempering for this many steps.")
+        int | None, typer.Option(help="With --engine emcee, take this many steps.")
     ] = None,
     draws: Annotated[
         int | None,
@@ -69,7 +77,7 @@ def fit_sed(
     draws_of: Annotated[
         Literal["all", "preferred"] | None,
         typer.Option(
-            help="Keep the draws of all of Marshall et al.'s four families, or of the preferred one.",
+            help="For --model marshall, keep the draws of all four families, or of the preferred one.",
             show_default="all",
         ),
     ] = None,
@@ -108,13 +116,13 @@ def fit_population(
         str | None,
         typer.Option(
             metavar="QUERY",
-            help="Group the sources by this table or query, with catalog, source_id and population. "
-            "For spectra: spectrum_id and population.",
+            help="Fit groups of your own, from a table or query with the columns catalog, source_id and "
+            "population. For spectra, the columns are spectrum_id and population.",
         ),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Seed the random numbers.")] = 0,
 ) -> None:
-    """Infer a population's mean, intrinsic scatter and slope from its sources' posterior draws."""
+    """Find a quantity's mean and intrinsic scatter among the fitted sources, allowing for their errors."""
     fits = database(context).fit_population(**options(context))
     shown = ["mean", "scatter", *["slope"] * bool(against)]
     percentiles = [f"{name}_p{level}" for name in shown for level in (16, 50, 84)]
@@ -126,5 +134,5 @@ def fit_population(
 
 @app.command()
 def compare_lines(context: typer.Context) -> None:
-    """Measure line strengths in the spectra of fitted sources, beside what their photometry predicts."""
+    """Compare the emission lines in sources' spectra with those that their SED fits predict."""
     print_frame(database(context).compare_lines())

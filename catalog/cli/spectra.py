@@ -27,12 +27,14 @@ from agndb.progress import say
 def ingest_spectra(
     context: typer.Context,
     paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="PATH...", help="Files, or folders to search.")
+        list[Path] | None, typer.Argument(metavar="PATH", help="Files, or folders to search.")
     ] = None,
     redshifts: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="A table of z or mw_ebv by spectrum_id, plate, mjd and fiber, or targetid."
+            metavar="FILE",
+            help="A table that gives spectra their z or mw_ebv. "
+            "It names them by spectrum_id, by targetid, or by plate, mjd and fiber.",
         ),
     ] = None,
     z: Annotated[
@@ -93,15 +95,15 @@ def ingest_spectra(
         bool,
         typer.Option(
             "--replace",
-            help="Forget the files' earlier options, and let a file replace another's spectrum of its name.",
+            help="Forget the options given earlier for these files, and replace any stored spectra "
+            "that have the same names.",
         ),
     ] = False,
     workers: Workers = None,
 ) -> None:
     """Ingest spectra from surveys, pipelines, FITS images or tables.
 
-    An option is for the files that do not state their own value. It replaces a file's own only if you give
-    that file alone.
+    Options such as --z fill in what a file does not say. They overrule a file only if you ingest it alone.
     """
     columns = dict(assignments(column, "--column", "ROLE=NAME"))
     if dereddened and mw_ebv:
@@ -152,7 +154,7 @@ def fit_priors(
     templates: Templates = "paper",
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
 ) -> None:
-    """Train the robust method's priors for a set of eigenspectra, on ingested galaxies and quasars."""
+    """Train the robust method on ingested galaxies and quasars. Only eigenspectra of your own need this."""
     counts = database(context).fit_priors(output, templates=templates, overwrite=overwrite)
     print(f"Priors from {counts['galaxies']} galaxies and {counts['quasars']} quasars are in {output}")
 
@@ -165,5 +167,8 @@ def experiments(
     workers: Workers = None,
     templates: Templates = "paper",
 ) -> None:
-    """Repeat the simulations of Vanden Berk et al. 2006. The results are in the experiment_* views."""
+    """Repeat the simulations with which Vanden Berk et al. 2006 tested their method.
+
+    The results are in the views whose names begin with experiment_.
+    """
     print_frame(database(context).run_experiments(**options(context)))

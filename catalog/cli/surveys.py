@@ -32,9 +32,13 @@ def xmm_servs(
             help="The name to give the catalogue.", show_default="xmm_servs, or xmm_servs_b for Table B"
         ),
     ] = None,
-    table_b: Annotated[bool, typer.Option("--table-b", help="Ask for Table B, not the main table.")] = False,
+    table_b: Annotated[
+        bool,
+        typer.Option("--table-b", help="Download their Table B, which lists every candidate counterpart."),
+    ] = False,
     min_p_any: Annotated[
-        float | None, typer.Option(help="In Table B, the probability from which a counterpart is reliable.")
+        float | None,
+        typer.Option(help="In Table B, accept a counterpart whose probability is at least this."),
     ] = None,
 ) -> None:
     """The X-ray sources of XMM-SERVS (Chen et al. 2018), from VizieR."""
@@ -49,7 +53,10 @@ def hsc(
     rerun: Rerun = "pdr2_dud",
     region: Region = None,
 ) -> None:
-    """HSC grizy photometry and neighbours. Uses HSC_SSP_CAS_USERNAME and HSC_SSP_CAS_PASSWORD, or asks."""
+    """Subaru HSC's grizy photometry, from its archive.
+
+    It reads your account from $HSC_SSP_CAS_USERNAME and $HSC_SSP_CAS_PASSWORD, or else asks for it.
+    """
     print_summary(database(context).ingest_hsc(**options(context)))
 
 
@@ -64,7 +71,7 @@ def video(
         typer.Option(metavar="AB|Vega", help="The file's magnitude system.", show_default="ESO AB, VSA Vega"),
     ] = None,
 ) -> None:
-    """VISTA VIDEO ZYJHKs photometry, from ESO; a file may also be the VSA's."""
+    """VISTA VIDEO's ZYJHKs photometry, from ESO, or from a file of the VISTA Science Archive (VSA)."""
     print_summary(database(context).ingest_video(**options(context)))
 
 
@@ -96,7 +103,7 @@ def sdss_agn(context: typer.Context, file: File = None, name: Name = "sdss_agn")
 def sdss_spectra(
     context: typer.Context,
     names: Annotated[
-        list[str], typer.Argument(metavar="NAME...", help="PLATE-MJD-FIBER, or a catalogue such as sdss_agn.")
+        list[str], typer.Argument(metavar="NAME", help="PLATE-MJD-FIBER, or a catalogue such as sdss_agn.")
     ],
     folder: Annotated[
         Path | None, typer.Option(help="Where to keep the files.", show_default="the cache")
@@ -112,7 +119,7 @@ def sdss_spectra(
 
 @ingest_app.command()
 def sdss_imaging(context: typer.Context, file: File = None) -> None:
-    """PSF and cmodel magnitudes, morphology and plate stars for the ingested spectra, from SkyServer."""
+    """SDSS's photometry of the ingested spectra's objects, to correct for light outside the fibre."""
     print(database(context).ingest_sdss_imaging(file))
 
 

@@ -83,10 +83,13 @@ def build_eigenspectra(
     folder: SetFolder,
     kind: Annotated[str, typer.Argument(help="Train galaxy or quasar eigenspectra.")],
     where: Annotated[
-        str, typer.Option(metavar="SQL", help="A condition on 'spectra' that chooses pure examples.")
+        str,
+        typer.Option(
+            metavar="SQL", help="A condition on the table 'spectra' that chooses objects of that kind alone."
+        ),
     ],
     templates: BaseSet = "paper",
     overwrite: Overwrite = False,
 ) -> None:
-    """Make a set with eigenspectra trained on the warehouse's spectra."""
+    """Make a set of templates with eigenspectra trained on the spectra that you have ingested."""
     print(database(context).build_eigenspectra(**options(context)))

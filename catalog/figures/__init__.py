@@ -48,26 +48,38 @@ PLOTS = {
     ),
     "priors": Plot("priors.priors", "model", "The default SED model's priors, at two redshifts."),
     "line-templates": Plot(
-        "line_templates.line_templates", "model", "The disc's lines for each emline_type."
+        "line_templates.line_templates",
+        "model",
+        "The AGN's emission lines in Marshall et al.'s model, from weak to strong.",
     ),
     "xray-optical": Plot("population.xray_optical", "catalog", "X-ray against 3000 Å luminosity."),
     "hot-dust": Plot("population.hot_dust", "catalog", "Hot dust against 3000 Å luminosity."),
-    "distributions": Plot("population.distributions", "catalog", "E(B−V) and stellar mass, by obscuration."),
+    "distributions": Plot(
+        "population.distributions", "catalog", "Histograms of E(B−V) and stellar mass, by X-ray obscuration."
+    ),
     "mass-luminosity": Plot(
         "population.mass_luminosity", "catalog", "Stellar mass against AGN luminosities."
     ),
     "alpha-ox": Plot(
-        "population.alpha_ox", "catalog", "α_ox against line type, where free lines are preferred."
+        "population.alpha_ox",
+        "catalog",
+        "The X-ray slope α_ox against line strength, for AGN with unusual lines.",
     ),
     "population-fits": Plot(
         "hierarchy.population_fits", "catalog", "The latest results of 'agndb fit population'."
     ),
-    "baldwin": Plot("population.baldwin", "catalog", "Mean luminosity and mass by line type."),
+    "baldwin": Plot(
+        "population.baldwin",
+        "catalog",
+        "The mean luminosity and mass of AGN with weak, average and strong lines.",
+    ),
     "counterpart-priors": Plot(
         "counterparts.priors", "counterparts", "The magnitudes of counterparts and of unrelated objects."
     ),
     "counterpart-purity": Plot(
-        "counterparts.purity", "counterparts", "Purity and completeness against a threshold on p_any."
+        "counterparts.purity",
+        "counterparts",
+        "The counterparts' purity and completeness, for each cut on their probability.",
     ),
     "spectrum": Plot("spectra.spectrum", "spectrum", "A spectrum with its AGN, its host and the residual."),
     "line-fits": Plot("line_fits.line_fits", "spectrum", "A spectrum's fits of its emission lines."),
@@ -79,10 +91,14 @@ PLOTS = {
         "scaling.against_dispersion", "spectra", "Black-hole mass against the stars' velocity dispersion."
     ),
     "detected-fraction": Plot(
-        "hosts.detected_fraction", "spectra", "Detected hosts and resolved images by M_i."
+        "hosts.detected_fraction",
+        "spectra",
+        "The share of AGN with a detected host, or a resolved image, by luminosity.",
     ),
     "luminosity-redshift": Plot(
-        "hosts.luminosity_redshift", "spectra", "M_i against redshift, by detection."
+        "hosts.luminosity_redshift",
+        "spectra",
+        "Luminosity against redshift, for AGN with and without a detected host.",
     ),
     "host-agn": Plot(
         "hosts.host_agn",
@@ -96,18 +112,40 @@ PLOTS = {
         "Host colour against luminosity. The early types' line needs colour_at_m_star and colour_slope.",
         ("colour_at_m_star", "colour_slope"),
     ),
-    "colour-angle": Plot("hosts.colour_angle", "spectra", "The hosts' colours against their first angle."),
-    "host-angles": Plot("angles.host_angles", "spectra", "The two angles of hosts and inactive galaxies."),
-    "angle-distributions": Plot("angles.distributions", "spectra", "Histograms of the galaxies' angles."),
+    "colour-angle": Plot("hosts.colour_angle", "spectra", "The hosts' colours against their shape angle φ."),
+    "host-angles": Plot(
+        "angles.host_angles",
+        "spectra",
+        "The angles that describe the spectra of hosts and of inactive galaxies.",
+    ),
+    "angle-distributions": Plot(
+        "angles.distributions", "spectra", "Histograms of the angles of hosts and of inactive galaxies."
+    ),
     "angle-correlations": Plot("angles.correlations", "spectra", "The hosts' angles against the AGN's."),
-    "spectrum-examples": Plot("spectra.examples", "spectra", "Six decompositions, from early to late hosts."),
+    "spectrum-examples": Plot(
+        "spectra.examples", "spectra", "Up to six decomposed spectra, from old hosts to star-forming ones."
+    ),
     "sim-noiseless": Plot("experiments.noiseless", "experiments", "The host angles' errors without noise."),
     "sim-modes": Plot("experiments.modes", "experiments", "Reduced χ² by the numbers of eigenspectra."),
-    "sim-host-dispersion": Plot("experiments.host_dispersion", "experiments", "The host angles' dispersion."),
-    "sim-confidence": Plot("experiments.confidence", "experiments", "The host angles' 90% ellipses by F_H."),
+    "sim-host-dispersion": Plot(
+        "experiments.host_dispersion",
+        "experiments",
+        "The scatter of the hosts' fitted angles, by S/N and host fraction.",
+    ),
+    "sim-confidence": Plot(
+        "experiments.confidence", "experiments", "Where 90% of a host's fitted angles fall, by host fraction."
+    ),
     "sim-galaxy-types": Plot("experiments.galaxy_types", "experiments", "Six galaxy types' fitted angles."),
-    "sim-agn-dispersion": Plot("experiments.agn_dispersion", "experiments", "The AGN angles' dispersion."),
-    "sim-coverage": Plot("experiments.coverage", "experiments", "The dispersion by wavelength coverage."),
+    "sim-agn-dispersion": Plot(
+        "experiments.agn_dispersion",
+        "experiments",
+        "The scatter of the AGN's fitted angles, by S/N and host fraction.",
+    ),
+    "sim-coverage": Plot(
+        "experiments.coverage",
+        "experiments",
+        "The scatter of the hosts' fitted angles, by wavelength coverage.",
+    ),
 }
 
 

@@ -72,7 +72,7 @@ def _measured_input(connection: Connection, request: Request) -> tuple[str, floa
             raise NothingToPlot(
                 f"{request.object_id} has no line fits, because its status is {status}.{remedy}"
             )
-    raise AgndbError(f"There is no method {request.method!r}.")
+    raise AgndbError(f"There is no method {request.method!r}. Give robust or paper.")
 
 
 def _fitted_again(connection: Connection, name: str, method: str) -> list[WindowCurves]:

@@ -15,7 +15,7 @@ from agndb.errors import AgndbError
 from agndb.figures import PLOTS, Request, draw
 from agndb.figures.fit_sets import fit_sets
 from agndb.figures.method_sets import method_sets
-from agndb.report.reading import frugal_connection, in_little_memory
+from agndb.report.reading import frugal_connection, under_rising_limits
 from agndb.report.wording import definitions
 from agndb.warehouse.sets import WarehouseView
 
@@ -55,8 +55,13 @@ def picture_tasks(warehouse: WarehouseView, site: Path) -> list[Callable[[], lis
 def _pictures(warehouse: WarehouseView, site: Path, chapter: int, subject: str) -> list[Picture]:
     with frugal_connection(warehouse) as connection:
         drawn = [
-            (gallery, name, request, in_little_memory(connection, partial(_figure_or_reason, name, request)))
-            for gallery, request in in_little_memory(connection, partial(_galleries, subject)).items()
+            (
+                gallery,
+                name,
+                request,
+                under_rising_limits(connection, partial(_figure_or_reason, name, request)),
+            )
+            for gallery, request in under_rising_limits(connection, partial(_galleries, subject)).items()
             for name, plot in PLOTS.items()
             if plot.subject == subject
         ]

@@ -1,14 +1,18 @@
 """`agndb sql`, and what every command shares."""
 
 import csv
+import inspect
 import io
 import json
+import re
 import subprocess
 import sys
 
 import pytest
+import typer.main
 
-from agndb import AgndbError
+from agndb import AgndbError, Database
+from agndb.cli import app
 
 pytestmark = pytest.mark.usefixtures("empty_warehouse")
 
@@ -75,3 +79,20 @@ def test_statements_that_write_are_one_transaction(db):
     with pytest.raises(AgndbError, match="nowhere"):
         db.sql("delete from mine; from nowhere")
     assert db.sql("select x + ? from mine", [1]).item() == 2
+
+
+def commands(group):
+    for command in group.commands.values():
+        yield from commands(command) if hasattr(command, "commands") else [command]
+
+
+def test_an_option_has_the_default_of_the_apis_argument():
+    compared = 0
+    for command in commands(typer.main.get_command(app)):
+        for name in re.findall(r"database\(context\)\s*\.(\w+)\(", inspect.getsource(command.callback)):
+            arguments = inspect.signature(getattr(Database, name)).parameters.values()
+            defaults = {each.name: each.default for each in arguments if each.default is not each.empty}
+            for option in (each for each in command.params if each.name in defaults and not each.required):
+                assert str(option.default or "") == str(defaults[option.name] or ""), (name, option.name)
+                compared += 1
+    assert compared > 100

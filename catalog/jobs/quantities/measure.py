@@ -87,8 +87,9 @@ class MeasurementJob(Job):
         return connection.sql(sql.step("quantities/summary"), params=chosen).pl()
 
     def advice(self, connection: Connection, run_id: int, summary: pl.DataFrame) -> str | None:
-        if "not_decomposed" in summary["status"]:
-            return "To measure the spectra that are not_decomposed, run 'agndb fit spectra' first."
+        if methods := summary.filter(status="not_decomposed")["method"].to_list():
+            option = f" --method {methods[0]}" * (len(methods) == 1)
+            return f"The spectra counted as not_decomposed need 'agndb fit spectra{option}' first."
         return None
 
 

@@ -63,6 +63,7 @@ def training_samples(connection: Connection) -> dict[str, tuple[Sequence[str], S
 def _require_enough(name: str, count: int) -> None:
     if count < MIN_TRAINING_OBJECTS:
         raise AgndbError(
-            f"Training needs {MIN_TRAINING_OBJECTS} {name}, and the warehouse has {count} that suit. Ingest "
-            f"survey spectra with S/N > 7: of galaxies, and of quasars above 10^{MIN_LOG_LUMINOSITY} erg/s."
+            f"Training needs {MIN_TRAINING_OBJECTS} {name}, and the warehouse has {count} suitable ones. "
+            "Ingest more survey spectra with S/N > 7, "
+            f"both of galaxies and of quasars brighter than 10^{MIN_LOG_LUMINOSITY} erg/s."
         )

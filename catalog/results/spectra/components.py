@@ -48,7 +48,7 @@ def chosen_fit(connection: Connection, spectrum_id: str, method: str | None) -> 
     """Without a method, the robust fit if there is one, and otherwise the paper's."""
     require_spectra(connection, [spectrum_id])
     if not (fits := [fit for fit in read_fits(connection, [spectrum_id]) if method in (fit["method"], None)]):
-        raise AgndbError(f"There is no method {method!r}.")
+        raise AgndbError(f"There is no method {method!r}. Give robust or paper.")
     return min(
         fits, key=lambda fit: (fit["chi2"] is None, fit["status"] == "not_fitted", fit["method"] == "paper")
     )
