@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from agndb.fitting.constants import SPEED_OF_LIGHT_AA_S
-from agndb.fitting.cosmology import CM_PER_MPC
+from agndb.fitting.cosmology import CM_PER_MPC, SPEED_OF_LIGHT_KM_S
 from agndb.fitting.filters import Filter
 from agndb.fitting.sed.config import choose_settings
 from agndb.fitting.sed.continuum import disc_continuum
@@ -27,7 +26,7 @@ from agndb.ingest.bands import load_band
 
 FOLDER = Path(__file__).parents[1] / "catalog/demo/data"
 SETTINGS, _ = choose_settings("panchromatic", None, None, None, {})
-LIGHT_KM_S, FWHM_PER_SIGMA = SPEED_OF_LIGHT_AA_S / 1e13, 2.355
+FWHM_PER_SIGMA = 2.355
 
 DEPTHS_UJY = {
     **{"galex_nuv": 0.1, "sdss_u": 0.05, "hsc_g": 0.02, "hsc_r": 0.03, "hsc_i": 0.04, "hsc_z": 0.08},
@@ -129,7 +128,7 @@ def simulate_spectrum(planted, rng):
     to_flux = 1e17 / area_cm2 / (1 + z)
 
     def lines(centres_aa, areas, sigma_km_s):
-        widths_aa = np.array([*centres_aa]) * sigma_km_s / LIGHT_KM_S
+        widths_aa = np.array([*centres_aa]) * sigma_km_s / SPEED_OF_LIGHT_KM_S
         profiles = np.exp(-0.5 * ((rest_aa[:, None] - [*centres_aa]) / widths_aa) ** 2)
         return profiles @ ([*areas] / widths_aa) / np.sqrt(2 * np.pi)
 

@@ -22,9 +22,10 @@ from astropy.io import fits
 from scipy.ndimage import gaussian_filter1d
 
 from agndb.fitting.arrays import Floats
+from agndb.fitting.cosmology import SPEED_OF_LIGHT_KM_S
 from agndb.fitting.spectra.basis import WINDOW_AA
 from agndb.fitting.spectra.robust.galaxies import MODELS_FILE
-from agndb.fitting.spectra.robust.modes import LIGHT_KM_S, OPTICAL_START_AA, STEP_DEX, is_narrow_line
+from agndb.fitting.spectra.robust.modes import OPTICAL_START_AA, STEP_DEX, is_narrow_line
 
 N_GALAXIES, N_MODES = 7000, 26
 CLASS_EDGES = (0.1, 0.3, 0.6)
@@ -32,7 +33,7 @@ CLASS_EDGES = (0.1, 0.3, 0.6)
 N_BLURRED, BLURRED_WEIGHT = 1000, 0.001
 """Those of a last class, as a spectrograph of low resolution sees them. It makes their lines shallow."""
 REST_AA = OPTICAL_START_AA * 10 ** (STEP_DEX * np.arange(-2400, 3360))
-STEP_KM_S = STEP_DEX * np.log(10) * LIGHT_KM_S
+STEP_KM_S = STEP_DEX * np.log(10) * SPEED_OF_LIGHT_KM_S
 SOLAR_METALLICITY, AIR_TO_VACUUM = 0.02, 1.000283
 
 # Over Hβ, by vacuum wavelength: recombination in case B, and round values for two kinds of H II region.
@@ -101,7 +102,7 @@ def mean_in(flux: Floats, low_aa: float, high_aa: float) -> Floats:
 
 def emission(over_hbeta: dict[float, float]) -> Floats:
     line_aa, strengths = np.transpose(list(over_hbeta.items()))
-    sigma = STEP_KM_S / LIGHT_KM_S
+    sigma = STEP_KM_S / SPEED_OF_LIGHT_KM_S
     profiles = np.exp(-0.5 * (np.log(REST_AA / line_aa[:, None]) / sigma) ** 2)
     return strengths / (np.sqrt(2 * np.pi) * sigma * line_aa) @ profiles
 

@@ -29,6 +29,7 @@ import agndb
 from agndb.downloads import sha256_of
 from agndb.fitting.arrays import Floats, interpolation_weights
 from agndb.fitting.constants import LYMAN_LIMIT_AA, SPEED_OF_LIGHT_AA_S
+from agndb.fitting.cosmology import SPEED_OF_LIGHT_KM_S
 from agndb.fitting.spectra.basis import FIT_RANGE_AA
 from agndb.fitting.templates import pca, t21, yip
 from agndb.fitting.templates.dsps import surviving_mass
@@ -74,7 +75,6 @@ LINE_SETS = {
     "high_ew_aa": "high_equivalent_width_lines",
     "blueshifted_ew_aa": "high_blueshift_lines",
 }
-SPEED_OF_LIGHT_KM_S = 299_792.458
 # A(λ) ∝ λ^slope: like the SMC's, but shallower in the far ultraviolet, and flat in the infrared.
 V_BAND_AA, KNEE_AA, FLAT_BEYOND_AA = 5500.0, 1950.0, 25_000.0
 OPTICAL_SLOPE, FAR_UV_SLOPE, FAR_UV_CURVATURE = -1.15, -0.70, 0.055

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,3 +33,10 @@ class DatabaseBase:
 
         resources = Resources(workers, scheduler, time_limit)
         return run_job(self._warehouse, job, name=name, resources=resources, progress=self._progress)
+
+
+def listed_ids(given: object) -> list[str] | None:
+    """One id or several, as text. None, which means all, stays None."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return [str(each) for each in given]
+    return None if given is None else [str(given)]

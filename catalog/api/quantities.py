@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agndb.api.base import DatabaseBase
+from agndb.api.base import DatabaseBase, listed_ids
 
 if TYPE_CHECKING:
     import polars as pl
@@ -41,12 +41,5 @@ class Quantities(DatabaseBase):
         """
         from agndb.jobs.quantities.measure import MeasurementJob
 
-        if spectra is not None:
-            spectra = [spectra] if isinstance(spectra, str) else [str(each) for each in spectra]
-        return self._run(
-            MeasurementJob(method, spectra, None if lines is None else Path(lines)),
-            name,
-            workers,
-            scheduler,
-            time_limit,
-        )
+        job = MeasurementJob(method, listed_ids(spectra), None if lines is None else Path(lines))
+        return self._run(job, name, workers, scheduler, time_limit)

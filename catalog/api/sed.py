@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agndb.api.base import DatabaseBase
+from agndb.api.base import DatabaseBase, listed_ids
 
 if TYPE_CHECKING:
     import polars as pl
@@ -88,10 +88,7 @@ class Sed(DatabaseBase):
         settings, reason = choose_settings(model, preset, contents, template_set, options)
         if reason and self._progress:
             say(f"{reason} needs the model of Marshall et al. 2022, so this run uses --model marshall.")
-        if sources is not None:
-            sources = [sources] if isinstance(sources, str) else sources
-        source_ids = None if sources is None else [str(each) for each in sources]
-        job = SedJob(catalog, settings, source_ids, {"preset": preset, "config": path}, template_set)
+        job = SedJob(catalog, settings, listed_ids(sources), {"preset": preset, "config": path}, template_set)
         return self._run(job, name, workers, scheduler, time_limit)
 
     def fit_population(

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agndb.api.base import DatabaseBase
+from agndb.api.base import DatabaseBase, listed_ids
 from agndb.progress import say
 
 if TYPE_CHECKING:
@@ -121,9 +121,8 @@ class Spectra(DatabaseBase):
         from agndb.fitting.cosmology import Cosmology
         from agndb.jobs.spectra.fit import DecompositionJob
 
-        if spectra is not None:
-            spectra = [spectra] if isinstance(spectra, str) else [str(each) for each in spectra]
-        job = DecompositionJob(method, spectra, str(templates), Cosmology(*map(float, cosmology or ())))
+        universe = Cosmology(*map(float, cosmology or ()))
+        job = DecompositionJob(method, listed_ids(spectra), str(templates), universe)
         return self._run(job, name, workers, scheduler, time_limit)
 
     def fit_priors(

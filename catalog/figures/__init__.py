@@ -161,6 +161,8 @@ def draw(connection: Connection, name: str, request: Request) -> Figure:
     if bool(request.object_id) != (plot.subject in ("source", "spectrum")):
         wanted = "takes no id" if request.object_id else f"needs the id of a {plot.subject}"
         raise AgndbError(f"The figure {name} {wanted}.")
+    if request.method not in (None, "robust", "paper"):
+        raise AgndbError(f"There is no method {request.method!r}. Give robust or paper.")
     if request.parameters and set(request.parameters) != set(plot.parameters):
         raise AgndbError(f"The figure {name} takes {' and '.join(plot.parameters) or 'no parameters'}.")
     for key, value in request.parameters.items():

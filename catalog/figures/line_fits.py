@@ -5,7 +5,6 @@ from duckdb import DuckDBPyConnection as Connection
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from agndb.errors import AgndbError
 from agndb.figures import NothingToPlot, Request
 from agndb.figures.palette import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY
 from agndb.figures.style import LABELS, PAGE_INCHES, new_figure
@@ -20,7 +19,7 @@ _COLOURS = {"Fe II": PURPLE, "Other broad lines": SKY, "Narrow lines": GREEN, "B
 _INPUTS = """
     select method, status, z, spectral_class, flags
     from measurement_inputs join spectrum_classes using (spectrum_id, method)
-    where spectrum_id = ? order by status <> 'ok', method = 'paper'
+    where spectrum_id = ? and method = coalesce(?, method) order by status <> 'ok', method = 'paper' limit 1
 """
 _BROAD_LINES = """
     select line, status, fwhm_km_s, fwhm_err_km_s from emission_lines
@@ -31,17 +30,21 @@ _REMEDIES = {"not_measured": "'agndb measure'", "not_decomposed": "'agndb fit sp
 
 def line_fits(connection: Connection, request: Request) -> Figure:
     name = request.object_id
-    method, z, spectral_class, flags = _measured_input(connection, request)
-    if (
-        not (windows := read_line_fits(connection, [name], method).get((name, method)))
-        and "outdated" in flags
-    ):
+    require_spectra(connection, [name])
+    [(method, status, z, spectral_class, flags)] = connection.execute(
+        _INPUTS, [name, request.method]
+    ).fetchall()
+    if status != "ok":
+        remedy = f" Run {_REMEDIES[status]}." if status in _REMEDIES else ""
+        raise NothingToPlot(f"{name} has no line fits, because its status is {status}.{remedy}")
+    windows = read_line_fits(connection, [name], method).get((name, method))
+    if not windows and "outdated" in flags:
         windows = _fitted_again(connection, name, method)
     if not windows:
         raise NothingToPlot(f"{name} has no good pixels around any line.")
     outcomes = {
-        line: f"FWHM {fwhm_km_s:,.0f} ± {error_km_s:,.0f} km/s" if fwhm_km_s else status
-        for line, status, fwhm_km_s, error_km_s in connection.execute(_BROAD_LINES, [name, method]).fetchall()
+        line: f"FWHM {fwhm_km_s:,.0f} ± {error_km_s:,.0f} km/s" if fwhm_km_s else why.replace("_", " ")
+        for line, why, fwhm_km_s, error_km_s in connection.execute(_BROAD_LINES, [name, method]).fetchall()
     }
     figure = new_figure(PAGE_INCHES, 0.8 + 2.3 * len(windows))
     panels = figure.subplots(2 * len(windows), height_ratios=(4, 1) * len(windows))
@@ -58,21 +61,6 @@ def line_fits(connection: Connection, request: Request) -> Figure:
     drawn = {line.get_label(): line for axes in panels[::2] for line in axes.lines}
     figure.legend(drawn.values(), drawn.keys(), ncols=4, loc="outside lower center")
     return figure
-
-
-def _measured_input(connection: Connection, request: Request) -> tuple[str, float, str, list[str]]:
-    require_spectra(connection, [request.object_id])
-    for method, status, z, spectral_class, flags in connection.execute(
-        _INPUTS, [request.object_id]
-    ).fetchall():
-        if request.method in (None, method):
-            if status == "ok":
-                return method, z, spectral_class, flags
-            remedy = f" Run {_REMEDIES[status]}." if status in _REMEDIES else ""
-            raise NothingToPlot(
-                f"{request.object_id} has no line fits, because its status is {status}.{remedy}"
-            )
-    raise AgndbError(f"There is no method {request.method!r}. Give robust or paper.")
 
 
 def _fitted_again(connection: Connection, name: str, method: str) -> list[WindowCurves]:

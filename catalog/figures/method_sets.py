@@ -48,5 +48,5 @@ def chosen_method_set(connection: Connection, request: Request) -> MethodSet:
     for each in method_sets(connection):
         if request.method in (None, each.method):
             return each
-    by_method = f" by a method {request.method!r}" if request.method else ""
+    by_method = f" by the {request.method} method" if request.method else ""
     raise NothingToPlot(f"No spectrum has been decomposed{by_method}. Run 'agndb fit spectra'.")

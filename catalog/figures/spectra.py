@@ -12,7 +12,8 @@ from agndb.figures.palette import BLUE, GREY, INK, ORANGE, TOTAL_COLOUR
 from agndb.figures.style import LABELS, PAGE_INCHES, new_figure
 from agndb.fitting.arrays import Floats
 from agndb.fitting.spectra.basis import FIT_RANGE_AA
-from agndb.results.spectra.components import Fit, chosen_fit, read_components, read_fits
+from agndb.results.spectra.components import chosen_fit, read_components, read_fits
+from agndb.results.spectra.curves import Fit
 
 N_EXAMPLES = 6
 N_POINTS = 1000

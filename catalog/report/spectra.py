@@ -14,7 +14,8 @@ from agndb.report.listings import ROWS_PER_SCRIPT, Drawing, Listing
 from agndb.report.packing import WAVELENGTH_BITS, packed
 from agndb.report.reading import read
 from agndb.report.wording import flag_meanings
-from agndb.results.spectra.components import Fit, read_components
+from agndb.results.spectra.components import read_components
+from agndb.results.spectra.curves import Fit
 from agndb.results.spectra.line_fits import read_line_fits
 from agndb.warehouse import Warehouse
 

@@ -117,7 +117,8 @@ def test_an_empty_warehouse_says_what_to_run(db, empty_warehouse):
     [
         (("spectrum", "1234"), {}, "nearest names"),
         (("spectrum", name_of(1)), {"method": "best"}, "no method 'best'"),
-        (("host-angles",), {"method": "best"}, "by a method 'best'"),
+        (("bpt",), {"method": "best"}, "no method 'best'"),
+        (("host-angles",), {"method": "robust"}, "by the robust method"),
         (("host-agn",), {}, "needs cmodel magnitudes"),
         (("host-agn",), {"parameters": {"mass_to_light": 4}}, "and bolometric_correction"),
         (("host-agn",), {"parameters": {"mass_to_light": 0, "bolometric_correction": 9}}, "cannot be 0"),

@@ -22,16 +22,6 @@ _STORED_TOGETHER = f"""
 """
 _FITS = "from decompositions where spectrum_id in (select unnest(?::varchar[])) order by spectrum_id, method"
 
-__all__ = [
-    "Fit",
-    "chosen_fit",
-    "components_of",
-    "read_components",
-    "read_fits",
-    "read_spectrum",
-    "rebuild_components",
-]
-
 
 def read_spectrum(warehouse: Warehouse, spectrum_id: str) -> pl.DataFrame:
     with warehouse.reading() as connection:

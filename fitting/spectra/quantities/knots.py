@@ -20,7 +20,7 @@ def smooth_continuum(places_km_s: Floats, values: Floats, weight: Floats) -> Flo
     design = KnotDesign(places_km_s, weight, 1)
     design.rows[0] = values * weight
     matrix = design.normal_matrix()
-    return np.linalg.solve(matrix[1:, 1:], matrix[1:, 0])
+    return np.linalg.solve(matrix[1:, 1:], matrix[1:, 0]).astype(float)
 
 
 class KnotDesign:

@@ -1,6 +1,7 @@
 """The widths and velocities of a sum of Gaussians, with their derivatives."""
 
 import math
+from typing import cast
 
 import numpy as np
 
@@ -12,7 +13,8 @@ FWHM, SHIFT, PEAK, MEDIAN, DISPERSION, W80 = range(6)
 """SHIFT is midway between the outermost half-maximum points, and FWHM is their distance."""
 AREA, CENTRE, SIGMA = range(3)
 
-_INTEGRAL, _HEIGHT, _GRADIENT = range(3)
+# As plain integers, each would make numba compile its own copy of the functions below.
+_INTEGRAL, _HEIGHT, _GRADIENT = cast(list[int], list(np.arange(3)))
 # At a landmark the integral is some share of the whole, the height is half the peak's, or the gradient is 0.
 _PEAK, _BLUE_HALF, _RED_HALF, _TENTH, _MEDIAN, _NINE_TENTHS, _DISPERSION = range(7)
 _ORDERS = np.array([_GRADIENT, _HEIGHT, _HEIGHT, _INTEGRAL, _INTEGRAL, _INTEGRAL])
@@ -69,7 +71,7 @@ def _landmarks(parts: Floats, table: Floats) -> None:
             for trial in _TRIAL_SIGMAS:
                 x = parts[k, CENTRE] + trial * parts[k, SIGMA]
                 if order == _GRADIENT or abs(x - under) < abs(over - under):
-                    height = _sum(parts, x, np.int64(_HEIGHT))  # A constant would get its own compilation.
+                    height = _sum(parts, x, _HEIGHT)
                     if order == _GRADIENT and height > top:
                         top, under, over = height, x + step, x - step
                     elif order == _HEIGHT and height > level:

@@ -9,7 +9,7 @@ from numpy.polynomial.legendre import legvander
 
 from agndb.errors import AgndbError
 from agndb.fitting.arrays import Bools, Floats, Ints, each_row_times
-from agndb.fitting.constants import SPEED_OF_LIGHT_AA_S
+from agndb.fitting.cosmology import SPEED_OF_LIGHT_KM_S
 from agndb.fitting.spectra.basis import FIT_RANGE_AA, WINDOW_AA
 from agndb.fitting.spectra.robust.galaxies import model_galaxies
 from agndb.fitting.templates.yip import Eigenspectra
@@ -24,7 +24,6 @@ N_HOST_POLYNOMIALS = 6
 N_AGN_POLYNOMIALS = 22
 N_POWER_LAW_MODES = 2
 
-LIGHT_KM_S = SPEED_OF_LIGHT_AA_S * 1e-13
 _BROAD_LINES_AA = (2799.9, 4341.7, 4862.7, 6564.6)  # Mg II, Hγ, Hβ and Hα.
 _BUMP_CENTRES_KM_S = (-6000, -3600, -1200, 1200, 3600, 6000)
 _BUMP_SIGMA_KM_S = 1600
@@ -145,7 +144,7 @@ def binned(values: Floats) -> Floats:
 
 
 def is_near(rest_aa: Floats, lines_aa: tuple[float, ...], half_width_km_s: float) -> Bools:
-    return np.min(np.abs(LIGHT_KM_S * np.log(rest_aa[:, None] / lines_aa)), axis=1) < half_width_km_s
+    return np.min(np.abs(SPEED_OF_LIGHT_KM_S * np.log(rest_aa[:, None] / lines_aa)), axis=1) < half_width_km_s
 
 
 def is_narrow_line(rest_aa: Floats) -> Bools:
@@ -175,7 +174,9 @@ def _agn(quasars: Eigenspectra, rest_aa: Floats) -> ModeSet:
     """The adjustments are smooth factors, bumps on the broad lines, and a power law with its slope."""
     modes = _covering(quasars, rest_aa, min(max(len(quasars.modes), 3), N_AGN_MODES), "quasar")
     bumps = [
-        np.exp(-0.5 * ((LIGHT_KM_S * np.log(rest_aa / line_aa) - centre_km_s) / _BUMP_SIGMA_KM_S) ** 2)
+        np.exp(
+            -0.5 * ((SPEED_OF_LIGHT_KM_S * np.log(rest_aa / line_aa) - centre_km_s) / _BUMP_SIGMA_KM_S) ** 2
+        )
         for line_aa in _BROAD_LINES_AA
         for centre_km_s in _BUMP_CENTRES_KM_S
         if rest_aa[0] < line_aa < rest_aa[-1]

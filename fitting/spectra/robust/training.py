@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agndb.fitting.arrays import Floats
-from agndb.fitting.cosmology import Cosmology
+from agndb.fitting.cosmology import CM_PER_MPC, Cosmology
 from agndb.fitting.spectra.basis import WINDOW_AA
 from agndb.fitting.spectra.batch import SpectrumBatch
 from agndb.fitting.spectra.photometry import FLUX_UNIT_CGS
@@ -23,7 +23,6 @@ from agndb.fitting.spectra.robust.weights import Weigher
 
 MIN_LOG_LUMINOSITY = 45.05
 """Of a quasar whose host is taken as nothing."""
-_CM_PER_MPC = 3.0857e24
 ROUNDS = 8
 N_HOST_DIRECTIONS, N_AGN_DIRECTIONS = 22, 42
 _LEAST_DEVIATION = 1e-4
@@ -138,7 +137,7 @@ def train_agn(regime: Regime, agn: ModeSet, quasars: SpectrumBatch) -> ShapePrio
 def log_luminosity(batch: SpectrumBatch, cosmology: Cosmology) -> Floats:
     """log10 of λL_λ in the window [erg/s]."""
     flux = bin_spectra(batch, np.array(WINDOW_AA))[0][:, 0].clip(np.finfo(float).tiny)
-    area_cm2 = 4 * np.pi * (cosmology.luminosity_distance_mpc(batch.z) * _CM_PER_MPC) ** 2
+    area_cm2 = 4 * np.pi * (cosmology.luminosity_distance_mpc(batch.z) * CM_PER_MPC) ** 2
     return np.log10(flux * (FLUX_UNIT_CGS * np.mean(WINDOW_AA) * (1 + batch.z) * area_cm2))
 
 
