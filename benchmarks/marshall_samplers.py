@@ -13,10 +13,10 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy.special import ndtr
 from sed_inputs import filters_and_source
 
 import agndb
-from agndb.fitting.arrays import normal_integral
 from agndb.fitting.constants import LN_10
 from agndb.fitting.sampling import smc
 from agndb.fitting.sampling.interpolation import JoinedLine, multilinear
@@ -37,7 +37,7 @@ SETTINGS = MarshallSettings.from_options("paper", likelihood="flux")
 WATCHED = {"log_mass": p.LOG_MASS, "log_l3000": p.LOG_L3000, "ebv": p.EBV}
 GALAXY_NODES, DISC_NODES = {p.LOG_AGE: 170, p.LOG_TAU: 26, p.LOG_TAU_V: 60}, {p.EBV: 89, p.EMLINE_TYPE: 21}
 START_BRIGHTNESS, START_CONTRAST, WALL_DEX = 0.4, 6.0, 0.03
-SHARE_BELOW = JoinedLine((-6, 6), normal_integral(np.linspace(-6, 6, 481).clip(-5.9, 5.9)))
+SHARE_BELOW = JoinedLine((-6, 6), ndtr(np.linspace(-6, 6, 481).clip(-5.9, 5.9)))
 
 
 def log_shapes(posterior: Posterior, nodes: dict[int, int], component: int) -> np.ndarray:

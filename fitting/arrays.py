@@ -1,7 +1,5 @@
 """Array types, and small operations on arrays that several models share."""
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -22,11 +20,6 @@ def interpolation_weights(at: ArrayLike, nodes: Floats) -> Floats:
     """Each node's share in linear interpolation, of shape (..., nodes). Beyond the nodes, the last holds."""
     places = np.asarray(at, float)
     return np.moveaxis(np.array([np.interp(places, nodes, node) for node in np.eye(len(nodes))]), 0, -1)
-
-
-def normal_integral(sigmas: Floats) -> Floats:
-    """The share of a standard normal below each value. It spares a short table the import of scipy."""
-    return np.array([math.erfc(-each / math.sqrt(2)) / 2 for each in sigmas])
 
 
 def percentiles(values: ArrayLike, levels: ArrayLike) -> Floats:

@@ -87,6 +87,8 @@ class PanchromaticRunModel(RunModel):
         cosmology = self.settings.cosmology
         distance_mpc = fit["distance_mpc"] if fit["z_p50"] is None else cosmology.luminosity_distance_mpc(z)
         point = {"log_distance": np.log10(distance_mpc)} | {name: each[None] for name, each in points.items()}
+        for name in self.model.parameters.keys() - point.keys():  # Those that are newer than the fit.
+            point[name] = self.model.parameters[name].percentile(50)
         parts = spectra.spectra_ujy(self.model, with_all_scales(point), z, cosmology, rest_aa)
         return {name: part.T for name, part in parts.items()}
 

@@ -11,10 +11,13 @@ from agndb.fitting.sed.config import Settings
 from agndb.fitting.sed.marshall.model import SedModel, locate_templates
 from agndb.fitting.sed.marshall.settings import MarshallSettings
 from agndb.fitting.sed.panchromatic.model import PanchromaticModel
+from agndb.fitting.sed.priors import flat
 from agndb.fitting.templates.panchromatic import locate_panchromatic
 from agndb.fitting.templates.sets import BUILTIN, PAPER, TemplateFiles, locate_again
 
 Model = SedModel | PanchromaticModel
+_NO_BURIED_STARS = flat(-8.0, -7.9)
+"""The default model's first version had no buried star formation."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +44,14 @@ def load_again(settings: Settings, template_set: str, checksums: Mapping[str, st
     for name, path in _tables(settings).items():
         if not path.is_file() or sha256_of(path) != of_set.pop(name):
             raise AgndbError(f"{path} has changed or gone since the fit. Put it back, or fit again.")
-    return _model(settings, locate_again(template_set, of_set, "fit sed"))
+    model = _model(settings, locate_again(template_set, of_set, "fit sed"))
+    if isinstance(model, PanchromaticModel) and settings.method_version == 1:
+        parameters = {
+            name: each.with_prior(_NO_BURIED_STARS) if name == "log_buried_sfr" else each
+            for name, each in model.parameters.items()
+        }
+        return dataclasses.replace(model, parameters=parameters)
+    return model
 
 
 def _tables(settings: Settings) -> dict[str, Path]:

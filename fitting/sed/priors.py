@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from agndb.errors import AgndbError
-from agndb.fitting.arrays import Floats, normal_integral
+from agndb.fitting.arrays import Floats
 from agndb.fitting.sampling.interpolation import JoinedLine
 from agndb.fitting.sampling.tracing import Values
 
@@ -18,7 +18,7 @@ Range = tuple[float, float]
 
 NORMAL_REACH = 5.0
 _LATENTS = np.linspace(-NORMAL_REACH, NORMAL_REACH, 161)
-_LATENT_SHARES = normal_integral(_LATENTS)
+_LATENT_SHARES = np.array([0.5 * math.erfc(-u / math.sqrt(2)) for u in _LATENTS])
 _TABLE_POINTS = 2000
 _WALL_WIDTH = 0.1
 

@@ -19,6 +19,7 @@ LOG_L_NU_UNIT, LOG_LUMINOSITY_UNIT = 18.0, 33.0
 """log10 of the unit of L_ν in erg/s/Hz, and of the unit of luminosity in erg/s."""
 FREQUENCY = SPEED_OF_LIGHT_AA_S / GRID_AA * 10 ** (LOG_L_NU_UNIT - LOG_LUMINOSITY_UNIT)
 """On the grid, in the unit that turns L_ν into νL_ν."""
+EMISSIVITY_SLOPE = 1.7
 
 ModelError = tuple[tuple[float, float], ...]
 """Pairs of a rest wavelength in Å and a fraction, joined by straight lines in log wavelength."""
@@ -85,6 +86,11 @@ def spread_over(nodes: Floats, centre: Values, deviation: float) -> Values:
 def black_body(temperature_k: float) -> Floats:
     """L_ν on the grid, on any scale."""
     return FREQUENCY**3 / np.expm1(np.minimum(PLANCK_C_OVER_BOLTZMANN_AA_K / (temperature_k * GRID_AA), 600))
+
+
+def grey_body(temperature_k: float, thin_beyond_aa: float) -> Floats:
+    """The same for dust that is opaque only at short wavelengths."""
+    return black_body(temperature_k) * -np.expm1(-((thin_beyond_aa / GRID_AA) ** EMISSIVITY_SLOPE))
 
 
 def with_unit_luminosity(templates: Floats) -> Floats:

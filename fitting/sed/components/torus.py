@@ -10,9 +10,9 @@ from agndb.fitting.sed.components.base import (
     ModelError,
     Point,
     Scene,
-    black_body,
     bump,
     exp10,
+    grey_body,
     with_unit_luminosity,
 )
 from agndb.fitting.sed.priors import Parameter, Trend, normal
@@ -25,12 +25,12 @@ PARTS = {
     "log_cold_torus": (130.0, -0.45, 0.33),
 }
 HIDDEN_HOT_DUST = Trend(0.0, (("ebv", -0.015),))  # The innermost dust lies behind more than the mean column.
-THIN_BEYOND_AA, EMISSIVITY_SLOPE = 3e5, 1.7
+THIN_BEYOND_AA = 3e5
 SILICATES = ((1.05e5, 0.11, 0.3), (1.8e5, 0.17, 0.2))
 
-_EMISSIVITY = -np.expm1(-((THIN_BEYOND_AA / GRID_AA) ** EMISSIVITY_SLOPE))
-_EMISSIVITY *= 1 + sum(height * bump(at_aa, width) for at_aa, width, height in SILICATES)
-_TEMPLATES = with_unit_luminosity(np.array([black_body(each[0]) for each in PARTS.values()]) * _EMISSIVITY)
+_FEATURES = 1 + sum(height * bump(at_aa, width) for at_aa, width, height in SILICATES)
+_BODIES = np.array([grey_body(temperature_k, THIN_BEYOND_AA) for temperature_k, *_ in PARTS.values()])
+_TEMPLATES = with_unit_luminosity(_BODIES * _FEATURES)
 
 
 class Torus:

@@ -1,15 +1,16 @@
 """How well a model's fluxes explain the measured ones.
 
 A band's scale is its error, combined with the model's own. Residuals follow Student's t distribution, so
-that one bad measurement cannot drag the whole fit.
+that one bad measurement or limit cannot drag the whole fit.
 """
 
 import functools
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import stdtr
 
-from agndb.fitting.arrays import Floats, normal_integral
+from agndb.fitting.arrays import Floats
 from agndb.fitting.sampling.interpolation import JoinedLine
 from agndb.fitting.sampling.tracing import Values
 from agndb.fitting.sed.components.base import total
@@ -17,9 +18,10 @@ from agndb.fitting.sed.records import ObservedBand
 
 DEGREES_OF_FREEDOM = 5.0
 TERMS = ("flux", "magnitude", "upper_limit")
-_SIGMAS = (-12.0, 6.0)
-log_share_below = JoinedLine(_SIGMAS, np.log(normal_integral(np.linspace(*_SIGMAS, 289))))
-"""The log of a standard normal's integral up to one row of values."""
+_SIGMAS = np.linspace(-40.0, 20.0, 601)
+_LOG_SHARES_BELOW = np.log(stdtr(DEGREES_OF_FREEDOM, _SIGMAS.clip(max=19.0)))  # Level, so never above one.
+log_share_below = JoinedLine((_SIGMAS[0], _SIGMAS[-1]), _LOG_SHARES_BELOW)
+"""The log of the integral of Student's t up to one row of values."""
 
 
 def log_student(residual: Values, variance: Values) -> Values:

@@ -26,6 +26,7 @@ class PanchromaticSettings(SedSettings):
     presets = PRESETS
 
     error_floor: float = 0.03
+    method_version: int = 2
     xrays: bool = False
     """Whether X-ray fluxes constrain the AGN."""
     priors: tuple[tuple[str, Prior], ...] = ()
