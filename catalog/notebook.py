@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -37,7 +38,8 @@ def fit_source(
 
     Args:
         bands: Their names, such as "hsc_g".
-        flux_ujy: The flux density in each. NaN marks a band that was not observed.
+        flux_ujy: The flux density in each. NaN marks a band that was not observed. Here and below,
+            values that carry an astropy unit are converted.
         flux_err_ujy: Their one-sigma errors.
         z: The redshift.
         is_limit: For each band, whether its flux is an upper limit.
@@ -53,7 +55,7 @@ def fit_source(
     from agndb.fitting.sed.config import PANCHROMATIC, choose_settings
     from agndb.fitting.sed.panchromatic.fitter import PanchromaticFitter
     from agndb.fitting.sed.panchromatic.model import PanchromaticModel
-    from agndb.fitting.sed.records import Source
+    from agndb.fitting.sed.records import EXPLANATIONS, Source
     from agndb.ingest.bands import load_band
 
     contents = config if config is None or isinstance(config, Mapping) else Path(config).expanduser()
@@ -62,15 +64,17 @@ def fit_source(
     curves = [load_band(name, own.get(name)) for name in bands]
     if len(names := [each.name for each in curves]) > len(set(names)):
         raise AgndbError("Each band may be given only once.")
-    try:
-        flux, error, limits = (_per_band(each, len(names)) for each in (flux_ujy, flux_err_ujy, is_limit))
-    except (TypeError, ValueError) as fault:
-        raise AgndbError(
-            f"Give a flux density and an error for each of the {len(names)} bands. {fault}"
-        ) from fault
-    if distance_mpc is not None and not distance_mpc > 0:
+    flux = _numbers("flux_ujy", flux_ujy, "uJy", len(names))
+    error = _numbers("flux_err_ujy", flux_err_ujy, "uJy", len(names))
+    for name, its_flux, its_error in zip(names, flux, error, strict=True):
+        if not (its_error > 0 or math.isnan(its_flux)):
+            raise AgndbError(f"{name} needs a positive error, even as a limit. A flux of NaN leaves it out.")
+    settings.require_epochs_among(names, "the source")
+    z, z_err = _number("z", z, ""), _number("z_err", z_err, "")
+    if (distance_mpc := _number("distance_mpc", distance_mpc, "Mpc")) is not None and distance_mpc <= 0:
         raise AgndbError(f"The distance must be positive, not {distance_mpc}.")
-    source = Source("source", z, names, flux, error, limits > 0, z_err, distance_mpc=distance_mpc)
+    limits = _numbers("is_limit", is_limit, "", len(names)) > 0
+    source = Source("source", z, names, flux, error, limits, z_err, distance_mpc=distance_mpc)
     model = PanchromaticModel.load(settings)
     fitter = PanchromaticFitter(
         model,
@@ -78,16 +82,25 @@ def fit_source(
         settings,
     )
     if not (fit := fitter.fit(source)).draws:
-        raise AgndbError(f"The source cannot be fitted. Its status is {fit.status}.")
+        raise AgndbError(f"The source cannot be fitted. {EXPLANATIONS[fit.status]}")
     return SingleFit(fit, fitter.posterior(source, fit.summary["z_best"]))
 
 
-def _per_band(values: Any, n_bands: int) -> Floats:
-    """Quantities come out in µJy, and masked values as NaN."""
+def _numbers(name: str, values: Any, unit: str, count: int) -> Floats:
+    """Values that have a unit come out in `unit`, and masked ones as NaN."""
     import numpy as np
 
-    plain = values.to_value("uJy") if hasattr(values, "to_value") else values
-    return np.broadcast_to(np.ma.filled(np.ma.asarray(plain, float), np.nan), n_bands)
+    try:
+        factor = values.unit.to(unit) if getattr(values, "unit", None) else 1.0
+        plain = np.ma.array(np.asarray(values, float), mask=getattr(values, "mask", False))
+        return factor * np.broadcast_to(plain.filled(np.nan), count)
+    except (TypeError, ValueError) as fault:
+        raise AgndbError(f"{name} must be {count} number{'s' * (count > 1)}. {fault}") from fault
+
+
+def _number(name: str, value: Any, unit: str) -> float | None:
+    number = math.nan if value is None else float(_numbers(name, value, unit, 1)[0])
+    return None if math.isnan(number) else number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -118,6 +131,18 @@ class SingleFit:
         return pl.DataFrame(dict(self._fit.draws))
 
     @property
+    def bands(self) -> pl.DataFrame:
+        """Each band as it was used, or why it was not, with the best fit's flux density and residual."""
+        import polars as pl
+
+        fitted = {"model_ujy": self._fit.fluxes["total_ujy"], "residual": self._fit.fluxes["residual"]}
+        given = pl.DataFrame([band._asdict() for band in self._fit.bands]).rename({"name": "band"})
+        return given.with_columns(
+            pl.Series(name, each).extend_constant(None, len(given) - len(each))
+            for name, each in fitted.items()
+        )
+
+    @property
     def best(self) -> dict[str, float]:
         """The parameters of a draw that fits well, near the medians."""
         return {name: float(self._fit.draws[name][self._fit.typical]) for name in self._posterior.parameters}
@@ -133,7 +158,8 @@ class SingleFit:
         from agndb.fitting.sed.panchromatic.spectra import spectra_ujy
 
         posterior = self._posterior
-        rest_aa = np.atleast_1d(np.asarray(wavelength_aa, float)) / (1 + posterior.z)
+        observed_aa = _numbers("wavelength_aa", wavelength_aa, "Angstrom", np.size(wavelength_aa))
+        rest_aa = observed_aa / (1 + posterior.z)
         if not (np.diff(rest_aa, prepend=0) > 0).all():
             raise AgndbError("The wavelengths must be positive, and must rise.")
         point = posterior.completed(self._point(parameters))

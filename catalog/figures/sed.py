@@ -48,6 +48,11 @@ def sed(connection: Connection, request: Request) -> Figure:
     bottom.axhspan(-1, 1, color=GREY, alpha=0.25, lw=0)
     bottom.plot(view.band_um, view.residual, "o", color=INK, ms=3)
     bottom.set(xlabel="Observed wavelength [µm]", ylabel="Residual [σ]", ylim=(-reach, reach))
+    if xrays := [
+        band for band in fit.bands if band["band"].startswith("xray_")
+    ]:  # They lie far off the axis.
+        misses = ", ".join(f"{band['band'].removeprefix('xray_')} {band['residual']:+.1f}σ" for band in xrays)
+        bottom.text(0.01, 0.96, f"X-rays: {misses}", transform=bottom.transAxes, va="top", size="small")
     bottom.xaxis.set(
         major_locator=LogLocator(
             subs=(1, 2, 3, 5) if view.wavelength_range[1] < 100 * view.wavelength_range[0] else (1, 3)

@@ -48,6 +48,5 @@ def sample(
         np.tile(np.arange(n_walkers), n_steps),
         tempered.log_evidence,
         tempered.log_evidence_err,
-        n_gradients=0,
     )
     return draws, float(independent * n_walkers), tempered.settled and run.is_long_enough

@@ -24,7 +24,6 @@ class Particles:
         self._columns = np.tile(np.arange(self._n, dtype=np.uint32), self._n)
         self._set_covariance(np.eye(self._n))
         self.step = 0.4
-        self.n_gradients = 0
         still = np.zeros_like(self.points)
         self._leap(still, still[0], still[0], 0.0, 0)
 
@@ -76,7 +75,6 @@ class Particles:
     ) -> int:
         arrays = self._memory, self._state, velocity, self._covariance, steps, allowance
         self._state, n_moved = leapfrog(self._tape, *arrays, np.float32(beta), n_steps)
-        self.n_gradients += len(self) * max(n_steps, 1)
         return n_moved
 
 

@@ -37,7 +37,6 @@ class Draws:
     """Draws that descend from one first particle share a number."""
     log_evidence: float
     log_evidence_err: float
-    n_gradients: int
 
     @property
     def effective_size(self) -> float:
@@ -83,7 +82,6 @@ def pooled(parts: list[Draws], log_priors: Floats | None = None) -> Draws:
         np.concatenate([first + part.lineages for first, part in zip(firsts, parts, strict=False)]),
         float(log_evidence),
         float(np.linalg.norm(shares * [part.log_evidence_err for part in parts])),
-        sum(part.n_gradients for part in parts),
     )
 
 
@@ -114,7 +112,6 @@ def population(
             np.tile(lineages, len(points)),
             log_evidence,
             log_evidence_err,
-            particles.n_gradients,
         )
         if draws.effective_size >= effective_size:
             break

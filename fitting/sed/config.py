@@ -27,7 +27,8 @@ MAX_COMPONENTS, MAX_PRIOR_ROWS = 8, 1000
 _NUMBERS = ("error_floor", "variability_mag", "fibre_host_share", "fibre_host_share_err_dex")
 _COSMOLOGY = {"H0": "hubble_km_s_mpc", "Om0": "omega_matter"}
 _MARSHALL_PRIORS = ("log_age", "log_tau", "log_l_dust", "emline_type")
-_REPLACEABLE = ("host_dust", "torus")
+_REPLACEABLE = {"host_dust": "host", "torus": "agn"}
+"""The components that a table can replace, and their sides."""
 
 
 def choose_settings(
@@ -56,14 +57,17 @@ def choose_settings(
     if chosen == MARSHALL:
         if "priors" in given:
             with _naming(config or {}):
-                given["priors"] = _marshall_priors(given["priors"])
+                given["priors"] = _marshall_priors(given["priors"], preset)
         return _marshall(preset, given), None if model else reason
     if reason:
         raise AgndbError(f"{reason} is only for --model marshall.")
     # This model has one set of draws, so either choice keeps it.
     require_choice("choice of families' draws", given.pop("draws_of", "all"), ("all", "preferred"))
     if "priors" in given:
-        given["priors"] = tuple(sorted(given["priors"].items()))
+        of_preset = dict(PanchromaticSettings.presets.get(preset or "", {}).get("priors", ()))
+        if {"log_mass", "log_l3000"} <= given["priors"].keys():  # These two fix the accretion.
+            of_preset.pop("log_accretion", None)
+        given["priors"] = tuple(sorted((of_preset | given["priors"]).items()))
     return PanchromaticSettings.from_options(preset, **given), None
 
 
@@ -94,12 +98,13 @@ def _marshall(preset: str | None, given: dict[str, Any]) -> MarshallSettings:
     return MarshallSettings.from_options(preset, **given)
 
 
-def _marshall_priors(given: Mapping[str, Prior]) -> Priors:
+def _marshall_priors(given: Mapping[str, Prior], preset: str | None) -> Priors:
     priors = _known("[priors] of --model marshall", given, PARAMETERS)
     ranges = {name: (prior.rows[0][0], prior.rows[-1][0]) for name, prior in priors.items()}
     if shaped := [name for name, prior in priors.items() if prior != flat(*ranges[name])]:
         raise AgndbError(f"Marshall et al.'s priors are flat, so {shaped[0]} must be two numbers.")
-    return MarshallSettings(priors=Priors(**ranges)).priors  # Which checks their limits.
+    merged = dataclasses.replace(MarshallSettings.from_options(preset).priors, **ranges)
+    return MarshallSettings(priors=merged).priors  # Which checks their limits.
 
 
 def read_config(config: Path | Mapping[str, Any]) -> dict[str, Any]:
@@ -196,12 +201,12 @@ def _component(name: str, table: Any, folder: Path) -> TableSettings:
     values = {key: str(value) for key, value in given.items()} | {
         "file": str((folder / Path(str(given["file"])).expanduser()).absolute()),
         "axes": tuple((axis, str(column)) for axis, column in axes.items()),
-        "side": str(given.get("side", "host" if name == "host_dust" else "agn")).lower(),
+        "side": str(given.get("side", _REPLACEABLE.get(name, "agn"))).lower(),
         "behind_nuclear_dust": _truth("behind_nuclear_dust", given.get("behind_nuclear_dust", False)),
         "model_error": _number("model_error", given.get("model_error", TableSettings.model_error)),
     }
     component = TableSettings(name, **values)  # type: ignore[arg-type]
-    require_choice("side", component.side, ("agn", "host"))
+    require_choice("side", component.side, (_REPLACEABLE[name],) if name in _REPLACEABLE else ("agn", "host"))
     require_choice("kind of flux", component.flux_kind, tuple(POWERS_TO_F_NU))
     require_number("model error, a fraction of the light,", component.model_error, 0, 1)
     if name == "host_dust" and component.behind_nuclear_dust:

@@ -18,6 +18,12 @@ EMPTY_PRIOR, NUMERICAL_FAILURE = "empty_prior", "numerical_failure"
 OUTSIDE_MODEL, BAD_VALUE, NO_INFORMATION = "outside_model", "bad_value", "no_information"
 HOST_BALANCE = "host_balance"
 MIN_BANDS = 5
+EXPLANATIONS = {
+    NO_REDSHIFT: "It needs a positive redshift, a distance, or a redshift_prior in its config.",
+    TOO_FEW_BANDS: f"It has fewer than {MIN_BANDS} usable bands.",
+    EMPTY_PRIOR: "At its redshift the Universe is too young for the model.",
+    NUMERICAL_FAILURE: "Its fluxes lie far outside every prior. Check their unit.",
+}
 
 
 class XrayFlux(NamedTuple):

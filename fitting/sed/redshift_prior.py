@@ -13,6 +13,7 @@ from agndb.fitting.sed.settings import REDSHIFT_LIMITS, SedSettings
 
 NEGLIGIBLE_ERROR = 0.002  # Of 1 + z. Broad bands cannot tell redshifts this close apart.
 GAUSSIAN_REACH = 4.0
+NEAREST_SHARE = 0.2  # A nearby source's redshift may fall below the usual limit, to this share of itself.
 FIRST_BIN_WIDTH = 0.036
 MIN_FIRST_BINS = 6
 # For each round, the share of the posterior above which a bin is divided. The first also looks at neighbours.
@@ -49,15 +50,12 @@ class RedshiftPrior:
             z = np.union1d(nodes, np.geomspace(nodes[0], nodes[-1], _GRID_POINTS))
             return cls._from_density(z, np.interp(z, nodes, densities))
         centre, error = source.z or 0.0, source.z_err or 0.0
-        if (
-            settings.free_redshift == "none"
-            or not source.has_redshift
-            or not error > NEGLIGIBLE_ERROR * (1 + centre)
-        ):
+        # A source with a host fraction has a spectrum, which confirmed its redshift.
+        is_uncertain = error > NEGLIGIBLE_ERROR * (1 + centre) and source.host_fraction is None
+        if settings.free_redshift == "none" or not (source.has_redshift and is_uncertain):
             return None
-        low, high = np.clip(
-            [centre - GAUSSIAN_REACH * error, centre + GAUSSIAN_REACH * error], *REDSHIFT_LIMITS
-        )
+        lowest, highest = min(REDSHIFT_LIMITS[0], NEAREST_SHARE * centre), REDSHIFT_LIMITS[1]
+        low, high = np.clip(centre + GAUSSIAN_REACH * np.array([-error, error]), lowest, highest)
         z = np.linspace(low, high, _GRID_POINTS)
         return cls._from_density(z, np.exp(-0.5 * ((z - centre) / error) ** 2)) if low < high else None
 

@@ -1,5 +1,6 @@
 """Everything, besides the data and the templates, that decides an SED fit's result."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import pairwise
 from numbers import Integral, Real
@@ -87,14 +88,22 @@ class SedSettings:
         elif any(a[0] >= b[0] for a, b in steps) or not any(a[1] + b[1] for a, b in steps):
             raise AgndbError("The redshift's prior needs two or more rising redshifts, and some density.")
 
+    def require_epochs_among(self, bands: Collection[str], owner: str) -> None:
+        if unknown := sorted({band for epoch in self.epochs for band in epoch} - set(bands)):
+            raise AgndbError(f"The epochs name {unknown[0]!r}, but {owner} has {', '.join(sorted(bands))}.")
+
     @classmethod
     def from_options(cls, preset: str | None = None, **options: Any) -> Self:
         """A preset's settings, overridden by each option that is not None."""
         if preset is not None:
             require_choice("preset", preset, tuple(cls.presets))
         given = {name: value for name, value in options.items() if value is not None}
-        implied = {"free_redshift": "none"} if given.get("engine") == "emcee" else {}
-        return cls(**{**implied, **cls.presets.get(preset or "", {}), **given})
+        implied: dict[str, Any] = {"free_redshift": "missing"} if given.get("redshift_prior") else {}
+        implied |= {"free_redshift": "none"} if given.get("engine") == "emcee" else {}
+        settings = cls(**implied | cls.presets.get(preset or "", {}) | given)
+        if settings.joint and settings.free_redshift == "all":
+            raise AgndbError("--joint needs each spectrum's own redshift. Leave out --free-redshift all.")
+        return settings
 
 
 def require_choice(name: str, value: str, choices: tuple[str, ...]) -> None:

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from astropy.table import Table
+from astropy import units as u
+from astropy.table import Column, Table
 
 import agndb
 from agndb import AgndbError
@@ -102,6 +103,7 @@ def test_x_ray_fits_go_stale_with_their_fluxes_and_stay_out_of_x_ray_relations(f
     assert results(fitted)["quasar"]["status"] == "ok"
     fitted.fit_sed("toy", xrays=True)
     assert fitted.sql("select count(*) from sed_fluxes where band like 'xray%'").item() == 5
+    assert "X-rays: hard" in fitted.plot("sed", "quasar").axes[1].texts[0].get_text()
     assert fitted.sql(relation).item() is None
     assert fitted.sql("select count(alpha_ox) + count(log_l_x) from population_draws").item() == 0
     ingest(fitted, **XRAYS)
@@ -119,6 +121,8 @@ def test_x_ray_fits_go_stale_with_their_fluxes_and_stay_out_of_x_ray_relations(f
         ({"config": {"priors": {"log_mass": [1e9, 1e12]}}}, "between 3 and 15"),
         ({"config": {"priors": {"log_n_h": [22, 23]}}}, "with --xrays"),
         ({"config": {"components": {"wind": {"file": "absent.fits"}}}}, "absent.fits cannot be read"),
+        ({"config": {"components": {"torus": {"file": "a.fits", "side": "host"}}}}, "Choose agn"),
+        ({"joint": True, "preset": "quasars", "free_redshift": "all"}, "each spectrum's own redshift"),
         ({"model": "cigale"}, "panchromatic or marshall"),
     ],
 )
@@ -171,6 +175,9 @@ def test_a_users_grid_of_black_bodies_gives_back_the_planted_temperature(db, tmp
     )
     assert db.sql("select prior from sed_priors where parameter = 'kelvin'").item() == "Flat from 200 to 1000"
     assert db.plot("sed", "passive").axes
+    config.write_text(config.read_text().replace("kelvin", "Z"))
+    with pytest.raises(AgndbError, match="already has a z"):
+        db.fit_sed("toy", config=config)
     grid[:4].write(tmp_path / "grid.fits", overwrite=True)
     with pytest.raises(AgndbError, match="has changed"):
         db.plot("sed", "passive")
@@ -223,5 +230,29 @@ def test_a_notebook_fits_arrays_and_calls_the_model(fitted):
     assert fit.log_prior(disc_slope=-0.05) - fit.log_prior(disc_slope=0.15) == pytest.approx(0.5, abs=1e-3)
     light, heavy = (fit.spectrum_ujy([5000, 6000], log_mass=mass)["stars"] for mass in (10, 11))
     np.testing.assert_allclose(heavy, 10 * light)
-    with pytest.raises(AgndbError, match="each of the 13 bands"):
-        agndb.fit_source(source.bands, [1, 2], source.flux_err_ujy, source.z)
+    assert (fit.bands["residual"] ** 2).sum() == pytest.approx(fit.summary["chi2"])
+
+    alone = [fit.spectrum_ujy(each)["total"] for each in (5000, 1e5, 1e6)]
+    np.testing.assert_allclose(fit.spectrum_ujy([0.5, 10, 100] * u.um)["total"], alone)
+    in_mjy = Column(source.flux_ujy / 1024, unit=1024 * u.uJy), source.flux_err_ujy * u.uJy
+    same = agndb.fit_source(source.bands, *in_mjy, np.array(source.z), distance_mpc=np.nan)
+    assert same.best == fit.best
+    assert agndb.fit_source(source.bands, *in_mjy, np.float32(source.z)).summary["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"flux_ujy": [1, 2]}, "flux_ujy must be 13 numbers"),
+        ({"flux_ujy": np.ones(13) * u.mag}, "not convertible"),
+        ({"flux_err_ujy": 0, "is_limit": True}, "needs a positive error"),
+        ({"z": [1, 2]}, "z must be 1 number"),
+        ({"z": None}, "needs a positive redshift"),
+        ({"config": {"epochs": [["hsc_q"]]}}, "The epochs name 'hsc_q'"),
+    ],
+)
+def test_a_notebooks_mistake_is_named(changes, message):
+    source = planted("quasar")[0]
+    given = {"flux_ujy": source.flux_ujy, "flux_err_ujy": source.flux_err_ujy, "z": source.z}
+    with pytest.raises(AgndbError, match=message):
+        agndb.fit_source(source.bands, **given | changes)

@@ -25,6 +25,21 @@ def test_a_file_as_people_type_it(tmp_path):
     assert settings_from(tmp_path, text, "utf-8-sig") == expected
 
 
+@pytest.mark.parametrize("model", ["panchromatic", "marshall"])
+def test_a_files_prior_replaces_only_that_one_of_a_presets(model):
+    def priors(config):
+        found = choose_settings(model, "quasars", config, None, {})[0].priors
+        return vars(found) if model == "marshall" else dict(found)
+
+    merged, of_preset = priors({"priors": {"log_tau_v": [-1, 0]}}), priors(None)
+    assert [name for name in merged if merged[name] != of_preset.get(name)] == ["log_tau_v"]
+    assert merged.keys() >= of_preset.keys()
+
+
+def test_a_prior_on_the_redshift_is_used_without_being_asked_for(tmp_path):
+    assert settings_from(tmp_path, "redshift_prior = [[0.1, 1], [2, 1]]").free_redshift == "missing"
+
+
 def test_the_examples_in_the_docs_are_valid(tmp_path):
     page = (Path(__file__).parents[2] / "docs" / "sed-options.md").read_text("utf-8")
     examples = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)

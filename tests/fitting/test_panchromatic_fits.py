@@ -9,10 +9,12 @@ from scipy import stats
 
 from agndb.fitting.sampling.weights import resample
 from agndb.fitting.sed.panchromatic.quantities import quantities
+from agndb.fitting.sed.panchromatic.settings import PanchromaticSettings
 from agndb.fitting.sed.panchromatic.simulate import observe
 from agndb.fitting.sed.records import XrayFlux
+from agndb.fitting.sed.redshift_prior import RedshiftPrior
 
-from support.panchromatic import blank, fitter, planted
+from support.panchromatic import KINDS, blank, fitter, planted
 
 
 @functools.cache
@@ -142,6 +144,38 @@ def test_an_upper_limit_holds_the_dust_down():
         return np.percentile(fit.draws["log_l_ir"], 84)
 
     assert log_l_ir(300) < log_l_ir(1e5) - 0.7
+
+
+def test_one_wrong_limit_hardly_moves_the_mass():
+    source = planted("passive")[0]
+    is_wrong = np.array(source.bands) == "vista_ks"
+    flux_ujy = np.where(is_wrong, source.flux_ujy / 3, source.flux_ujy)
+    fit = fitter().fit(changed("passive", flux_ujy=flux_ujy, is_limit=is_wrong))
+    assert "discrepant_band" in fit.summary["flags"]
+    assert np.median(fit.draws["log_mass"]) == pytest.approx(
+        np.median(fit_of("passive").draws["log_mass"]), abs=0.06
+    )
+
+
+def test_one_detection_among_limits_is_not_reliable():
+    is_limit = np.array(planted("quasar")[0].bands) != "irac_1"
+    assert "few_bands" in fitter().fit(changed("quasar", is_limit=is_limit)).summary["flags"]
+
+
+def test_a_buried_starburst_counts_as_star_formation_and_not_as_an_agn():
+    fixed = KINDS["quasar"] | {"log_accretion": 30.0, "log_buried_sfr": 0.7}
+    source, truth = observe(fitter(), blank(0.1), np.random.default_rng(0), 0.3, **fixed)
+    fit = fitter().fit(source)
+    assert not fit.has_agn
+    assert np.median(fit.draws["log_sfr"]) == pytest.approx(truth["log_sfr"], abs=0.2)
+    # Kennicutt & Evans 2012, whose constant the component takes. The visible stars add a little.
+    assert truth["log_l_ir"] - truth["log_sfr"] == pytest.approx(43.41, abs=0.15)
+
+
+def test_a_redshifts_prior_stays_around_a_nearby_source_and_yields_to_a_spectrum():
+    settings, nearby = PanchromaticSettings(), changed("quasar", z=0.003, z_err=0.0025)
+    assert RedshiftPrior.of(nearby, settings).median == pytest.approx(0.003, abs=0.001)
+    assert RedshiftPrior.of(dataclasses.replace(nearby, host_fraction=(0.5, 0.05)), settings) is None
 
 
 def test_one_bad_band_is_named_and_hardly_moves_the_mass_and_many_spoil_the_fit():

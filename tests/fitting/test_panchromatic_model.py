@@ -61,7 +61,7 @@ def test_band_fluxes_are_those_of_the_spectrum_through_each_filter(z):
 
 
 def test_the_dust_gives_out_the_starlight_that_it_absorbs():
-    posterior, dusty = drawn(0.15, log_energy_balance=0.0)
+    posterior, dusty = drawn(0.15, log_energy_balance=0.0, log_buried_sfr=-8.0)
     seen, bare = (
         luminosities(posterior, dusty),
         luminosities(posterior, dusty | {"log_tau_v": dusty["log_tau_v"] - 9}),
@@ -85,7 +85,7 @@ def test_luminosities_are_read_off_the_spectrum():
 def test_steady_star_formation_gives_the_usual_ultraviolet_light(monkeypatch):
     """Kennicutt & Evans 2012 have log νL_ν(FUV) = 43.35 for 1 M☉/yr."""
     monkeypatch.setattr(history, "formed_masses", lambda point, edges, age: np.diff(edges)[:, None] / age)
-    posterior, point = drawn(0.15, 1, log_tau_v=-9.0, log_metallicity=0.0)
+    posterior, point = drawn(0.15, 1, log_tau_v=-9.0, log_metallicity=0.0, log_buried_sfr=-8.0)
     found = quantities(posterior.model, point, 0.15, Cosmology())
     far_uv = np.interp(1530, GRID_AA, luminosities(posterior, point)["stars"][:, 0] * FREQUENCY_HZ)
     assert np.log10(far_uv) - found["log_sfr"] == pytest.approx(43.35, abs=0.08)
@@ -118,12 +118,12 @@ def test_the_tape_is_the_numpy_model_with_every_kind_of_measurement():
         np.testing.assert_allclose(replayed, posterior.for_sampler(latents), rtol=1e-3, atol=5e-3)
 
 
-def test_the_likelihood_is_students_t_and_a_gaussians_integral_for_a_limit():
+def test_the_likelihood_is_students_t_and_its_integral_for_a_limit():
     bands = [ObservedBand("a", "flux", 1, -2.0, 3.0), ObservedBand("b", "upper_limit", 1, 6.0, 2.0)]
     photometry, model = Photometry(bands), np.array([[1.0, 9.0, 0.1], [1.0, 9.0, 14.0]])
     scales = np.hypot([[3.0], [2.0]], 0.1 * model)
-    expected = stats.t.logpdf(-2, DEGREES_OF_FREEDOM, model[0], scales[0]) + stats.norm.logcdf(
-        6, model[1], scales[1]
+    expected = stats.t.logpdf(-2, DEGREES_OF_FREEDOM, model[0], scales[0]) + stats.t.logcdf(
+        6, DEGREES_OF_FREEDOM, model[1], scales[1]
     )
     found = photometry.log_likelihood(model / photometry.unit_ujy, 0.1 * model / photometry.unit_ujy)[0]
     np.testing.assert_allclose(found - found[0], expected - expected[0], atol=2e-3)

@@ -1,9 +1,12 @@
 """A warehouse of each released format opens whole. `tools/make_warehouse_fixture.py` makes them."""
 
 import duckdb
+import numpy as np
 import pytest
 
+import agndb
 from agndb import sql
+from agndb.results.sed import read_fit
 from agndb.warehouse import Warehouse
 
 from support.warehouses import FORMATS, contents, unpack
@@ -51,3 +54,16 @@ def test_every_row_survives_and_results_stay_current(db, released, later, monkey
     assert db.sql("select count(*) from population_fits").item() > 0
     assert db.sql("select count(*) from decompositions where status in ('stale', 'not_fitted')").item() == 0
     assert set(db.sql("from spectrum_quantities")["status"]) == {"ok"}
+
+
+def test_a_fit_of_the_default_models_first_version_is_drawn_through_its_stored_fluxes(db):
+    unpack(2, db.path)
+    first = agndb.open(db.path, results="panchromatic")
+    assert "log_buried_sfr" not in first.sql("from sed_parameters")["parameter"]
+    with first._warehouse.reading() as connection:
+        fit = read_fit(connection, first.sql("from sed_results")["source_id"][0], None, None, 20)
+    [band] = [each for each in fit.bands if each["band"] == "irac_2"]
+    drawn = fit.spectra_ujy(np.array([band["wavelength_aa"] / (1 + fit.row["z"])]))
+    assert drawn["host_dust"][0, 0] == pytest.approx(band["host_dust_ujy"], rel=0.2)
+    assert drawn["stars"][0, 0] == pytest.approx(band["galaxy_ujy"], rel=0.1)
+    assert first.plot("priors").axes

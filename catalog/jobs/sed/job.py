@@ -90,10 +90,7 @@ class SedJob(Job):
 
     def plan(self, connection: Connection, run_id: int, cleanup: ExitStack) -> list[Stage]:
         settings, filters = self.settings, _read_filters(connection, self.catalog)
-        if unknown := sorted({band for epoch in settings.epochs for band in epoch} - filters.keys()):
-            raise AgndbError(
-                f"The epochs name {unknown[0]!r}, but {self.catalog} has {', '.join(sorted(filters))}."
-            )
+        settings.require_epochs_among(filters, self.catalog)
         spool = cleanup.enter_context(tempfile.SpooledTemporaryFile(SPOOL_BYTES_IN_MEMORY))  # noqa: SIM115
         with explaining_scratch_errors():
             missing = _spool_inputs(connection, self.catalog, spool)

@@ -43,8 +43,7 @@ class SedFitter:
 
     def fit(self, source: Source) -> SourceFit:
         """A source that cannot be fitted comes back with a status that says why."""
-        if prior := RedshiftPrior.of(source, self._settings):
-            source = dataclasses.replace(source, host_fraction=None)
+        prior = RedshiftPrior.of(source, self._settings)
         z = prior.median if prior else source.z if source.has_redshift else None
         observed = LinearObservations.of(source, z, self._filters, self._settings)
         if z is None:

@@ -87,7 +87,7 @@ class PanchromaticFitter:
             )
             return dataclasses.replace(source, z=z), None
         if prior := RedshiftPrior.of(source, self._settings):
-            return dataclasses.replace(source, host_fraction=None, distance_mpc=None), prior
+            return dataclasses.replace(source, distance_mpc=None), prior
         return source, None
 
     def _observed(self, source: Source, prior: RedshiftPrior | None, z: float | None) -> Observations:

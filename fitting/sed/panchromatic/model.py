@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -55,6 +56,11 @@ LOG_L3000 = Parameter(
 
 ACTIVE_LOG_ACCRETION = 32.7
 """A galaxy has an AGN above this: 0.002 of the Eddington limit of a black hole with 0.2% of its mass."""
+_IS_DERIVED = re.compile(
+    r"z|(change|rest|agn_fraction)_.*|"
+    r"log_(mass|accretion|l3000|distance|mass_formed|sfr|l_ir|l_bol|l_dust|l6um|likelihood|fibre_share)"
+)
+"""The names of what a fit reports beside its components' parameters."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +86,7 @@ class PanchromaticModel:
         declared = [*scales, *(parameter for each in components for parameter in each.parameters)]
         of_xrays = xrays.PARAMETERS if settings.xrays else ()
         names = [each.name for each in (*declared, *of_xrays)]
-        if repeated := [name for name in names if names.count(name) > 1]:
+        if repeated := [name for name in names[2:] if names.count(name) > 1 or _IS_DERIVED.fullmatch(name)]:
             raise AgndbError(f"The model already has a {repeated[0]}. Give your component's another name.")
         if unknown := sorted(priors.keys() - set(names)):
             remedy = f"The nearest are {nearest_names(unknown[0], names)}."

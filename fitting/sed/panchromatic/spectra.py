@@ -5,11 +5,12 @@ import numpy as np
 from agndb.fitting.arrays import Floats
 from agndb.fitting.cosmology import Cosmology
 from agndb.fitting.sampling.tracing import Values
-from agndb.fitting.sed.channels import GRID_AA, WindowChannels, window_shares
+from agndb.fitting.sed.channels import GRID_AA, LOG_WIDTHS, WindowChannels, window_shares
 from agndb.fitting.sed.components.base import LOG_LUMINOSITY_UNIT, Point, Scene, log_dilution
 from agndb.fitting.sed.igm import mean_transmission
 from agndb.fitting.sed.panchromatic.model import PanchromaticModel
 
+WIDEST_PIXELS = 3  # Wavelengths further apart than this many of the grid's pixels are separate samples.
 _IS_OPTICAL = GRID_AA < 2.4e4
 DRAWING_GRID_AA = np.append(GRID_AA[_IS_OPTICAL][1::3], GRID_AA[~_IS_OPTICAL][::2])
 
@@ -32,7 +33,8 @@ def spectra_ujy(
 
     The point needs `log_mass`, `log_l3000` and `log_distance` beside the components' parameters.
     """
-    reach = np.gradient(np.log(rest_aa)) / 2 if len(rest_aa) > 1 else 1e-4
+    steps = np.gradient(np.log(rest_aa)) if len(rest_aa) > 1 else np.inf
+    reach = np.minimum(steps, np.interp(rest_aa, GRID_AA, WIDEST_PIXELS * LOG_WIDTHS)) / 2
     pixels, shares = window_shares(np.column_stack([rest_aa * np.exp(-reach), rest_aa * np.exp(reach)]))
     channels = WindowChannels(
         np.empty((0, len(GRID_AA))), pixels, shares * mean_transmission(GRID_AA, z)[pixels]

@@ -65,9 +65,9 @@ def summarised(
     residuals = in_bands["residuals"]
     photometry, brightest = posterior.photometry, percentiles(in_bands["flux"], 95)
     sensitivity = np.where(photometry.is_limit, 1, photometry.sigma[:, 0])
-    is_informative = (sensitivity < INFORMATIVE_ERROR * brightest) | (photometry.signal_to_noise > 2)
+    is_detected = photometry.signal_to_noise > 2
+    is_informative = (sensitivity < INFORMATIVE_ERROR * brightest) | is_detected
     summary = {
-        "converged": sampled.converged,
         "n_bands": int(is_informative.sum()),
         "n_limits": int((is_informative & photometry.is_limit).sum()),
         "n_parameters": len(posterior.parameters) + sampled.has_free_redshift,
@@ -77,7 +77,6 @@ def summarised(
         "p_value": verdict.predictive_p_value(
             residuals[is_informative | ~is_informative.any(), :JUDGED_DRAWS]
         ),
-        "worst_residual": float(np.abs(percentiles(residuals, 50)).max()),
         "log_evidence": sampled.draws.log_evidence,
         "log_evidence_err": sampled.draws.log_evidence_err,
         "ess": sampled.effective_size,
@@ -85,8 +84,8 @@ def summarised(
         "host_is_seen": verdict.is_seen(in_bands["star_sigmas"]),
         "host_dust_is_seen": verdict.is_seen(in_bands["dust_sigmas"]),
     }
-    flags = verdict.flags_of(draws, _prior_draws(posterior, rng), summary)
-    del summary["converged"], summary["worst_residual"]
+    prior = _prior_draws(posterior, rng)
+    flags = verdict.flags_of(draws, prior, summary, residuals, int(is_detected.sum()), sampled.converged)
     point = {name: values[None, [typical]] for name, values in draws.items()}
     return PanchromaticFit(
         records.OK if sampled.converged else records.NOT_CONVERGED,
