@@ -1,6 +1,7 @@
 -- One row per spectrum and pixel, as observed.
 create or replace view spectrum_pixels as
 -- Pixels find their spectrum by blocks of ids, so that they stream past a small table and are never all in memory.
+-- Every pixel has a match. With inner joins DuckDB would expect few rows, and hold them all to join the grids.
 with blocks as (
     select
         spectrum_id,
@@ -21,9 +22,9 @@ numbered as (
         flux,
         ivar
     from stored_pixels
-    inner join blocks on pixel_id >> 11 = block_number and pixel_id >= first_pixel_id and pixel_id < end_pixel_id
+    left join blocks on pixel_id >> 11 = block_number and pixel_id >= first_pixel_id and pixel_id < end_pixel_id
 )
 
 select spectrum_id, pixel, wavelength_aa, flux, ivar
 from numbered
-inner join wavelength_grids using (grid_id, grid_pixel);
+left join wavelength_grids using (grid_id, grid_pixel);
