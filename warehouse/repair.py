@@ -15,7 +15,7 @@ from agndb.errors import AgndbError
 from agndb.warehouse import blocks, schema
 from agndb.warehouse.catalogs import quoted
 from agndb.warehouse.memory import limit_memory
-from agndb.warehouse.results import KINDS
+from agndb.warehouse.results import KINDS, SED
 from agndb.warehouse.runs import finish_run, start_run
 from agndb.warehouse.salvage import Damage, Salvage, salvage
 
@@ -136,10 +136,17 @@ def _make_whole(connection: Connection, path: Path, found: Salvage, report: Repa
         _remove_broken_spectra(connection, losses.get("wavelength_grids"), report)
     report.checks.append("That each catalogue has its sources, and that the spectra have their pixels.")
     report.doubts += [text for (text,) in connection.execute(sql.step("repair/inconsistencies")).fetchall()]
-    # The new run must not take the number of one whose row is lost.
-    if "runs" not in losses:
-        record = {"original": path, "changes": report.changes, "doubts": report.doubts}
-        finish_run(connection, start_run(connection, "repair", record))
+    _record_run(connection, {"original": path, "changes": report.changes, "doubts": report.doubts})
+
+
+def _record_run(connection: Connection, record: dict[str, object]) -> None:
+    """Its number is above any in the tables, so that no later run inherits the results of a lost one."""
+    tables = [name for name, each in sql.tables().items() if "run_id" in each.column_descriptions]
+    numbers = " union all ".join(f"select max(run_id) as run_id from {table}" for table in tables)
+    [(free,)] = connection.execute(f"select coalesce(max(run_id), 0) + 1 from ({numbers})").fetchall()
+    run_id = start_run(connection, "repair", record)
+    connection.execute("update runs set run_id = ? where run_id = ?", [free, run_id])
+    finish_run(connection, free)
 
 
 def _restore_tables(connection: Connection, version: int, report: RepairReport) -> None:
@@ -164,7 +171,8 @@ def _restore_tables(connection: Connection, version: int, report: RepairReport) 
 
 
 def _remove_broken_results(connection: Connection, losses: dict[str, Damage], report: RepairReport) -> None:
-    """A result that lacks some of its rows would pass for a whole one, and never be computed again."""
+    """A result that lacks some rows would pass for whole, and what is left of one would join the next."""
+    connection.execute("delete from sed_requests where job_id not in (select job_id from sed_jobs)")
     for kind in KINDS:
         heads = f"select {kind.key} from {kind.head}"
         broken = [
@@ -172,11 +180,10 @@ def _remove_broken_results(connection: Connection, losses: dict[str, Damage], re
             for table in kind.details
             if (lost := losses.get(table))
         ]
-        if kind.head in losses:
-            broken += [f"(select {kind.key} from {table} except {heads})" for table in kind.details]
-        if broken and (
-            count := kind.delete(connection, f"select distinct * from ({' union '.join(broken)})")
-        ):
+        broken += [f"(select {kind.key} from {table} except {heads})" for table in kind.details]
+        if kind is SED:  # A lost job's number would be given to another source.
+            broken.append(f"({heads} except select job_id from sed_jobs)")
+        if count := kind.delete(connection, f"select distinct * from ({' union '.join(broken)})"):
             report.changes.append(
                 f"Results of '{kind.command}' that had lost rows are removed: {count:,}. "
                 "'agndb status' says how to compute them again."

@@ -90,8 +90,8 @@ def enter(connection: Connection, run_id: int, command: str, settings_hashes: Ma
         key = {"run_id": run_id, "command": command, "subject": subject, "settings_hash": settings_hash}
         connection.execute(sql.step("runs/join_set"), key)
     connection.execute(
-        "insert into stored_sets select command, subject, run_id, null, false from set_runs "
-        "where run_id = ? and settings_run_id = run_id",
+        "insert into stored_sets select command, subject, settings_run_id, null, false from set_runs "
+        "anti join stored_sets using (subject, settings_run_id) where run_id = ?",
         [run_id],
     )
     for each in called(connection, run_id):
