@@ -61,19 +61,14 @@ class Runs(DatabaseBase):
     ) -> pl.DataFrame:
         """Delete the results of these runs that are neither shown nor named, and count them by run.
 
-        "all" spares a set whose last run did not finish. Each run's record in `runs` stays.
-        A `dry_run` only counts.
+        "all" spares the runs of other releases, and a set whose last run did not finish. Each run's record
+        in `runs` stays. A `dry_run` only counts.
         """
         from agndb.jobs.pruning import prune_runs
 
-        run_ids = (
-            [runs]
-            if isinstance(runs, int)
-            else None
-            if isinstance(runs, str) and runs == "all"
-            else list(runs)
-        )
-        return prune_runs(self._warehouse, run_ids, dry_run=dry_run)
+        if isinstance(runs, str) and runs == "all":
+            return prune_runs(self._warehouse, None, dry_run=dry_run)
+        return prune_runs(self._warehouse, [runs] if isinstance(runs, int) else list(runs), dry_run=dry_run)
 
     def remove(self, catalog: str, *, force: bool = False) -> pl.DataFrame:
         """Delete a catalogue, and return what depended on it.

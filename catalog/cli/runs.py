@@ -52,7 +52,7 @@ def compare(
 def prune(
     context: typer.Context,
     runs: Annotated[list[int] | None, typer.Argument(help="The runs' numbers.")] = None,
-    every: Annotated[bool, typer.Option("--all", help="Prune every run, except unfinished ones.")] = False,
+    every: Annotated[bool, typer.Option("--all", help="Prune every finished run of this release.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be deleted.")] = False,
 ) -> None:
     """Delete these runs' results, except those that are shown or named."""
@@ -61,7 +61,10 @@ def prune(
     outcome = database(context).prune_runs(runs or "all", dry_run=dry_run)
     print_frame(outcome)
     if outcome.is_empty():
-        say("There is nothing to delete: these runs' results are all shown, named or unfinished.")
+        say(
+            "There is nothing to delete. Results that are shown or named always stay."
+            + " To prune an unfinished run, or one of another release, give its number." * every
+        )
     elif dry_run:
         say("Nothing was deleted.")
 

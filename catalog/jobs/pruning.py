@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from importlib.metadata import version
 from typing import NamedTuple
 
 import polars as pl
@@ -53,7 +54,7 @@ def prune_runs(warehouse: Warehouse, run_ids: Sequence[int] | None, *, dry_run: 
 
 
 def _prune(connection: Connection, run_ids: Sequence[int] | None) -> pl.DataFrame:
-    connection.execute(sql.step("runs/choose_pruned"), {"run_ids": run_ids})
+    connection.execute(sql.step("runs/choose_pruned"), {"run_ids": run_ids, "version": version("agndb")})
     before = connection.sql(_COUNTS).pl()
     for derived in _DERIVED:
         _collect_kept(connection, derived)

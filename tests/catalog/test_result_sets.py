@@ -131,6 +131,24 @@ def test_pruning_everything_spares_a_run_that_may_go_on(fitted):
     assert fitted.prune_runs(NEXT_RUN).rows() == [(NEXT_RUN, "fit sed", 1, 0)]
 
 
+def test_pruning_everything_spares_the_replaced_results_of_another_release(fitted):
+    fitted.sql("update runs set agndb_version = '0.1.0'")
+    fitted.fit_sed("toy", seed=2, **QUICK)
+    assert fitted.prune_runs("all").is_empty()
+    assert fitted.prune_runs(SED_RUN).rows() == [(SED_RUN, "fit sed", 3, 0)]
+
+
+@pytest.mark.parametrize("lost", [["sed_jobs", "stored_sets", "runs"], ["sed_job_fits"]])
+def test_after_a_repair_no_source_gets_what_is_left_of_another_fit(fitted, original, tmp_path, lost):
+    with duckdb.connect(fitted.path) as connection:
+        connection.execute("use internal;" + "".join(f"drop table {table};" for table in lost))
+    repaired = agndb.open(fitted.repair(tmp_path / "new.duckdb").path, progress=False)
+    repaired.fit_sed("toy", sources="s2", **QUICK)
+    draws = "select draw, log_mass from sed_samples where source_id = 's2' order by all"
+    assert_frame_equal(repaired.sql(draws), original.sql(draws))
+    assert repaired.sql("select run_id from sed_results where source_id = 's2'").item() > NEXT_RUN
+
+
 def test_any_sequence_of_commands_shows_what_a_plain_account_of_them_says(fitted):
     rng, stored, named, shown = random.Random(1), {0: set(SOURCES)}, set(), 0
     for step in "trial", "named", "prune", "whole", "trial", "prune", "show", "whole", "prune":
@@ -254,6 +272,6 @@ def test_a_mixed_warehouse_of_format_1_shows_its_commonest_settings_and_names_th
                 insert into sed_requests select 13, job_id from sed_jobs where job_id > 100;
             """)
         trial, whole = (old.sql(fits.format(f"sed_run_fits where run_id = {n}")).fetchall() for n in (6, 7))
-    assert db.prune_runs("all").filter(run_id=7).is_empty()
+    assert db.prune_runs(range(1, 14)).filter(run_id=7).is_empty()
     assert db.sql(fits.format("sed_fits")).rows() == whole
     assert agndb.open(db.path, results="run6").sql(fits.format("sed_fits")).rows() == trial

@@ -1,5 +1,5 @@
--- The runs to prune: those given, or else all but those of a set whose last run did not finish, and which is
--- not shown. That run may still be at work, or be meant to go on.
+-- The runs to prune: those given, or else all that this release made, since it may be unable to repeat another's.
+-- "All" also spares a set that is not shown and whose last run did not finish, and may be meant to go on.
 create temporary table pruned as
 with unfinished as (
     select subject, settings_run_id
@@ -12,7 +12,8 @@ with unfinished as (
 
 select run_id from runs
 where case
-    when $run_ids::integer[] is null
-        then run_id not in (select run_id from set_runs semi join unfinished using (subject, settings_run_id))
-    else list_contains($run_ids::integer[], run_id)
+    when $run_ids::integer[] is not null then list_contains($run_ids::integer[], run_id)
+    else
+        agndb_version = $version
+        and run_id not in (select run_id from set_runs semi join unfinished using (subject, settings_run_id))
 end;
