@@ -2,7 +2,9 @@
 create or replace view marshall_comparison as
 -- The macros share one reading of the fits, and take only the quoted populations: far faster than their views.
 with fits as (
-    select catalog, source_id, job_id, family, settings_run_id, z, log_l_x, l_x_is_limit, log_l_2kev, populations
+    select
+        catalog, source_id, job_id, family, settings_run_id, z, log_l_x, l_x_is_limit, log_l_2kev, populations,
+        run_id, used_xrays, flags, log_l3000_p50, disc_slope_p50, log_l_dust_p50, l_dust_is_detected
     from population_sources
 ),
 
@@ -55,10 +57,10 @@ measured as materialized (
     select * from marshall_counts
     union all
     select catalog, settings_run_id, 'Scatter about Marconi: ' || population, scatter_dex, null, n
-    from xray_optical_relation
+    from xray_optical_relation_of(fits)
     union all
     select catalog, settings_run_id, 'Offset from Jun & Im, with Eq. 7 as printed', printed_offset_dex, null, n
-    from hot_dust_relation where population = 'all'
+    from hot_dust_relation_of(fits) where population = 'all'
     union all
     select catalog, settings_run_id, 'Commonest E(B-V): unobscured', arg_max(bin_centre, (share, bin_centre)), null, max(n)
     from population_histograms(unobscured, ebv, 0.02, draws := for_reddening) group by catalog, settings_run_id
