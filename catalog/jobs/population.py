@@ -124,7 +124,8 @@ def _of_spectra(
         raise AgndbError(
             f"{names[0]} comes from spectra, which have no catalogue. Choose them with --members."
         )
-    groups = scaling.read_groups(connection, names, members)
+    listed = _read_members(connection, members, "spectrum_id") if members else None
+    groups = scaling.read_groups(connection, names, listed)
     hosts = {}
     for group in groups:
         every = group.pop("hosts")
@@ -150,6 +151,18 @@ def _of_sed_fits(
         return as_fitted(models[group["settings_run_id"]], names, columns)
 
     return groups, members_of
+
+
+def _read_members(connection: Connection, members: str, *keys: str) -> pl.DataFrame:
+    """`members` is a query, or the name of a table or view."""
+    columns = ", ".join(f"{name}::varchar as {name}" for name in (*keys, "population"))
+    try:
+        listed = connection.sql(members if len(members.split()) > 1 else f"from {members}")
+        return listed.select(columns).pl().drop_nulls().unique()
+    except (duckdb.Error, AttributeError) as error:  # A statement without rows gives None.
+        raise AgndbError(
+            f"--members must be a table or query with {', '.join(keys)} and population. {error}"
+        ) from error
 
 
 def _chosen(group: Group, count: int) -> Ints:
@@ -181,17 +194,8 @@ def _spool_draws(connection: Connection, names: list[str], catalog: str | None, 
 
 def _read_groups(connection: Connection, names: list[str], members: str | None, spool: Path) -> list[Group]:
     """Each population, with its jobs."""
-    try:
-        query = members if members is None or len(members.split()) > 1 else f"from {members}"
-        listed = connection.sql(query or sql.step("population/default_members"))
-        listed = listed.select(
-            "catalog::varchar as catalog, source_id::varchar as source_id, population::varchar as population"
-        )
-        connection.register("members", listed.pl())
-    except (duckdb.Error, AttributeError) as error:
-        raise AgndbError(
-            f"--members must be a table or query with catalog, source_id and population. {error}"
-        ) from error
+    query = members or sql.step("population/default_members")
+    connection.register("members", _read_members(connection, query, "catalog", "source_id"))
     connection.register("usable", pl.scan_parquet(spool, glob=False).select("job_id").unique().collect())
     groups = connection.sql(sql.step("population/groups")).pl()
     if groups.is_empty():

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import duckdb
 import numpy as np
 import polars as pl
 from duckdb import DuckDBPyConnection as Connection
@@ -15,7 +14,9 @@ QUANTITIES = ("log_mass_bh", "log_mass_host", "log_sigma")
 _INPUTS = "select catalog, settings_run_id, inputs_key from population_inputs where catalog = '(spectra)'"
 
 
-def read_groups(connection: Connection, names: list[str], members: str | None) -> list[dict[str, Any]]:
+def read_groups(
+    connection: Connection, names: list[str], members: pl.DataFrame | None
+) -> list[dict[str, Any]]:
     """Each population's key in `population_run_fits`, and its rows of `black_hole_hosts` as `hosts`."""
     columns = ", ".join(f"{name}, {name}_err" for name in names)
     hosts = connection.sql(
@@ -23,14 +24,14 @@ def read_groups(connection: Connection, names: list[str], members: str | None) -
         f"where method = 'robust' and isfinite({columns.replace(',', ' +')}) order by spectrum_id"
     ).pl()
     if members is not None:
-        hosts = hosts.join(_listed(connection, members), "spectrum_id", maintain_order="left")
+        hosts = hosts.join(members, "spectrum_id", maintain_order="left")
     elif "log_mass_host" in names:  # The mass in a fibre and that of a whole galaxy are different quantities.
         hosts = hosts.with_columns(population="host_mass_aperture")
     else:
         hosts = hosts.with_columns(population=pl.lit("all"))
     if hosts.is_empty():
         raise AgndbError(
-            f"No {'member' if members else 'AGN'} in black_hole_hosts has {' and '.join(names)}. "
+            f"No {'AGN' if members is None else 'member'} in black_hole_hosts has {' and '.join(names)}. "
             "They come from 'agndb fit spectra' and then 'agndb measure'."
         )
     [key] = connection.sql(_INPUTS).pl().to_dicts()
@@ -50,14 +51,3 @@ def gaussian_draws(hosts: pl.DataFrame, names: list[str], count: int) -> list[Qu
         )
         for name in names
     ]
-
-
-def _listed(connection: Connection, members: str) -> pl.DataFrame:
-    try:
-        listed = connection.sql(members if len(members.split()) > 1 else f"from {members}")
-        wanted = "spectrum_id::varchar as spectrum_id, population::varchar as population"
-        return listed.select(wanted).pl().drop_nulls().unique()
-    except (duckdb.Error, AttributeError) as error:
-        raise AgndbError(
-            f"--members must be a table or query with spectrum_id and population. {error}"
-        ) from error

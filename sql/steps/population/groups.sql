@@ -4,6 +4,5 @@ from sed_results
 semi join usable using (job_id)
 inner join members using (catalog, source_id)
 inner join population_inputs using (catalog, settings_run_id)
-where population is not null
 group by catalog, settings_run_id, population, inputs_key
 order by catalog, settings_run_id, population;
