@@ -88,9 +88,10 @@ class Warehouse:
                 connection.commit()
             except BaseException as error:
                 connection.interrupt()
+                if is_new:  # While it is held, or a process that waits for it could write to a deleted file.
+                    with suppress(OSError):
+                        self.path.unlink()
                 connection.close()
-                if is_new:
-                    self.path.unlink(missing_ok=True)
                 is_failed_write = isinstance(
                     error, duckdb.IOException | duckdb.TransactionException | duckdb.FatalException
                 )
@@ -117,6 +118,8 @@ class Warehouse:
 
     @contextmanager
     def _open(self, *, read_only: bool) -> Iterator[Connection]:
+        import duckdb
+
         with closing(self._connect(read_only=read_only)) as connection:
             try:
                 if self.memory_limit_mb:
@@ -130,6 +133,8 @@ class Warehouse:
                     raise KeyboardInterrupt from error
                 if not isinstance(error, AgndbError):
                     self._refuse_damage(error)
+                if isinstance(error, duckdb.OutOfMemoryException | duckdb.IOException):
+                    raise AgndbError(str(error)) from error
                 raise
 
     def _refuse_damage(self, error: BaseException) -> None:

@@ -48,19 +48,20 @@ def set_aside(connection: Connection, name: str) -> dict[str, str | None]:
         for column, comment in rows
         if column not in from_file and not (comment or "").startswith(_FROM_FILE)
     }
-    if own and own.pop("source_id", False) is False:
+    if own and "source_id" not in own:
         raise AgndbError(
             f"The table {extras_table(name)} has columns of yours, but no source_id by which to keep them. "
             "Rename the table, or the catalogue."
         )
+    own.pop("source_id", None)
     if own:
         connection.execute(
             f"create or replace temporary table own_columns as select source_id::varchar as source_id, "
             f"{', '.join(map(quoted, own))} from {extras_table(name)}"
         )
-        if connection.execute("select count(*) > count(distinct source_id) from own_columns").fetchall()[0][
-            0
-        ]:
+        if connection.execute(
+            "select 1 from own_columns having count(*) > count(distinct source_id)"
+        ).fetchall():
             raise AgndbError(
                 f"The table {extras_table(name)} has columns of yours, but not one row for each source_id. "
                 "Rename the table, or the catalogue."

@@ -65,7 +65,7 @@ def _directions(warehouse: WarehouseView, apart: list[ResultSet], label: str, re
     labels, program = ",".join([*warehouse.labels, label]), _program(warehouse.path)
     reading = f"{program} --results {shlex.quote(labels)}"
     commands = {
-        "Query": f'''{reading} sql "from {view} where not starts_with(status, 'not_')"''',
+        "Query": f'{reading} sql "from {view} where run_id is not null"',
         "Plot": f"{reading} plot {figure} ID",
         "Export": f"{reading} export {view} -o results-{label}.fits",
         "Compare": f"{program} runs compare shown {label}",
