@@ -8,7 +8,7 @@ select
     family,
     status,
     n_bands,
-    chi2, -- Chi-squared of the best fit. That is the likelihood's maximum for Marshall et al.'s model, and a typical draw for the default one
+    chi2,
     chi2 / nullif(greatest(n_bands - n_parameters, 0), 0) as chi2_reduced, -- chi2 per degree of freedom, if there is one
     akaike(chi2, variability_penalty, n_parameters) as aic, -- Akaike information criterion, for Marshall et al.'s model
     sed_job_fits.* exclude (job_id, family, status, n_bands, chi2, flags, is_reliable, host_is_seen),

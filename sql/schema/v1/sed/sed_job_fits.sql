@@ -8,7 +8,7 @@ create table sed_job_fits (
     n_limits smallint not null, -- How many of them are upper limits
     n_parameters smallint not null, -- Free parameters of the family, and the redshift if it is free
     distance_mpc double, -- Luminosity distance, at the result's redshift and in the run's cosmology [Mpc]
-    chi2 double, -- Chi-squared at the maximum of the likelihood, with the disc's changes between epochs
+    chi2 double, -- Chi-squared of the best fit: a typical draw of the default model, or the maximum likelihood of Marshall et al.'s, with the disc's changes between epochs
     variability_penalty double, -- What the freedom to vary adds to chi2 to give -2 ln L
     log_evidence double, -- Natural log of the likelihood's mean over the prior
     log_evidence_err double, -- Its Monte Carlo error
@@ -51,13 +51,13 @@ create table sed_job_fits (
     agn_fraction_1um_p16 double, -- The AGN's share of the light at rest 1 um: 16th percentile
     agn_fraction_1um_p50 double, -- The AGN's share of the light at rest 1 um: median
     agn_fraction_1um_p84 double, -- The AGN's share of the light at rest 1 um: 84th percentile
-    z_best double, -- Redshift: at the maximum of the likelihood, or as given
-    log_mass_best double, -- log10 of the surviving stellar mass, with remnants: at the maximum of the likelihood [dex(solMass)]
-    log_age_best double, -- log10 of the time since star formation began: at the maximum of the likelihood [dex(yr)]
-    log_tau_best double, -- log10 of the e-folding time of star formation: at the maximum of the likelihood [dex(Gyr)]
-    log_tau_v_best double, -- log10 of the host's V-band optical depth: at the maximum of the likelihood
-    log_l3000_best double, -- log10 of lambda L_lambda of the disc's unreddened continuum at 3000 A: at the maximum of the likelihood [dex(erg/s)]
-    ebv_best double, -- E(B-V) of the disc and lines: at the maximum of the likelihood [mag]
-    log_l_dust_best double, -- log10 of lambda L_lambda of the hot dust at 3 um: at the maximum of the likelihood [dex(erg/s)]
-    emline_type_best double -- Line type, from weak and blueshifted (-2) to strong (3): at the maximum of the likelihood
+    z_best double, -- Redshift: in the best fit, or as given
+    log_mass_best double, -- log10 of the surviving stellar mass, with remnants: in the best fit [dex(solMass)]
+    log_age_best double, -- log10 of the time since star formation began: in the best fit [dex(yr)]
+    log_tau_best double, -- log10 of the e-folding time of star formation: in the best fit [dex(Gyr)]
+    log_tau_v_best double, -- log10 of the host's V-band optical depth: in the best fit
+    log_l3000_best double, -- log10 of lambda L_lambda of the disc's unreddened continuum at 3000 A: in the best fit [dex(erg/s)]
+    ebv_best double, -- E(B-V) of the disc and lines: in the best fit [mag]
+    log_l_dust_best double, -- log10 of lambda L_lambda of the hot dust at 3 um: in the best fit [dex(erg/s)]
+    emline_type_best double -- Line type, from weak and blueshifted (-2) to strong (3): in the best fit
 );
