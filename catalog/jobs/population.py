@@ -34,11 +34,9 @@ QUANTITIES = tuple(dict.fromkeys((*PARAMETERS, *DRAWN, "log_l_bol", "alpha_ox", 
 _OF_L3000 = {"log_l3000", "log_l_bol"}
 MIN_SOURCES = 5
 MAX_POPULATIONS = 200
-DRAWS_IN_ALL, LEAST_DRAWS_EACH = 4_000_000, 100
-MOST_SOURCES = DRAWS_IN_ALL // LEAST_DRAWS_EACH
-"""A larger population is fitted on a random sample of this many, which bounds the memory and the time."""
+MOST_DRAWS = 4_000_000
+"""Of one population. A larger one loses members and never draws: fewer draws of each would bias the fit."""
 HYPERPARAMETERS = ("mean", "scatter", "slope")
-MOST_GAUSSIAN_DRAWS = 400
 
 Group = dict[str, Any]
 """A population, with its key in `population_run_fits`."""
@@ -81,9 +79,6 @@ def fit_populations(
 def _fit_all(
     groups: list[Group], members_of: Callable[[Group], Members], seed: int, *, progress: bool
 ) -> tuple[Sequence[dict[str, Any]], Sequence[pl.DataFrame]]:
-    if len(groups) > MAX_POPULATIONS:
-        raise AgndbError(f"--members gives {len(groups):,} populations; the limit is {MAX_POPULATIONS}.")
-
     def fit(group: Group) -> tuple[dict[str, Any], pl.DataFrame]:
         summary, drawn = _fit(group["population"], *members_of(group), seed)
         key = {name: pl.lit(group[name]) for name in ("settings_run_id", "population")}
@@ -129,18 +124,25 @@ def _of_spectra(
     hosts = {}
     for group in groups:
         every = group.pop("hosts")
-        hosts[group["population"]] = every[_chosen(group, len(every))]
-    count = np.clip(DRAWS_IN_ALL // sum(map(len, hosts.values())), LEAST_DRAWS_EACH, MOST_GAUSSIAN_DRAWS)
-    return groups, lambda group: (scaling.gaussian_draws(hosts[group["population"]], names, count), ())
+        hosts[group["population"]] = every[_chosen(group, len(every), scaling.DRAWS_EACH)]
+    return groups, lambda group: (scaling.gaussian_draws(hosts[group["population"]], names), ())
 
 
 def _of_sed_fits(
     connection: Connection, names: list[str], catalog: str | None, members: str | None, spool: Path
 ) -> tuple[list[Group], Callable[[Group], Members]]:
-    _spool_draws(connection, names, catalog, spool)
-    groups, models = _read_groups(connection, names, members, spool), run_models(connection)
+    groups, models = _read_groups(connection, names, catalog, members), run_models(connection)
     for group in groups:
-        group["job_ids"] = np.take(group["job_ids"], _chosen(group, len(group["job_ids"]))).tolist()
+        every = group["job_ids"]
+        group["job_ids"] = np.take(every, _chosen(group, len(every), group.pop("n_draws"))).tolist()
+    # The draws wait on disk, so that only those of the populations being fitted are in memory.
+    connection.register("chosen", pl.DataFrame({"job_id": [n for each in groups for n in each["job_ids"]]}))
+    wanted = ", ".join({*names, *NUISANCES, "z", "log_l3000"})
+    connection.execute(
+        f"copy (select job_id, draw, {wanted} from composite_draws semi join chosen using (job_id)) "
+        "to ? (format parquet, preserve_order false)",
+        [str(spool)],
+    )
 
     def members_of(group: Group) -> Members:
         draws, count = pl.scan_parquet(spool, glob=False), len(group["job_ids"])
@@ -158,46 +160,37 @@ def _read_members(connection: Connection, members: str, *keys: str) -> pl.DataFr
     columns = ", ".join(f"{name}::varchar as {name}" for name in (*keys, "population"))
     try:
         listed = connection.sql(members if len(members.split()) > 1 else f"from {members}")
-        return listed.select(columns).pl().drop_nulls().unique()
+        rows = listed.select(columns).pl().drop_nulls().unique()
     except (duckdb.Error, AttributeError) as error:  # A statement without rows gives None.
         raise AgndbError(
             f"--members must be a table or query with {', '.join(keys)} and population. {error}"
         ) from error
+    if (count := rows["population"].n_unique()) > MAX_POPULATIONS:
+        raise AgndbError(f"--members gives {count:,} populations; the limit is {MAX_POPULATIONS}.")
+    return rows
 
 
-def _chosen(group: Group, count: int) -> Ints:
+def _chosen(group: Group, n_members: int, draws_each: int) -> Ints:
     """The places of the members that are used."""
-    if count <= MOST_SOURCES:
-        return np.arange(count)
-    say(f"{group['population']!r} has {count:,} members. A random {MOST_SOURCES:,} of them are fitted.")
-    return np.sort(np.random.default_rng(0).choice(count, MOST_SOURCES, replace=False))
+    if n_members <= (most := MOST_DRAWS // draws_each):
+        return np.arange(n_members)
+    say(f"{group['population']!r} has {n_members:,} members. A random {most:,} of them are fitted.")
+    return np.sort(np.random.default_rng(0).choice(n_members, most, replace=False))
 
 
-def _spool_draws(connection: Connection, names: list[str], catalog: str | None, spool: Path) -> None:
-    """The draws wait on disk, so that only those of the populations being fitted are in memory."""
-    [(n_reliable, lacking)] = connection.execute(sql.step("population/count"), [catalog]).fetchall()
-    if lacking is not None:
-        raise AgndbError(
-            f"{lacking} was fitted with --draws-of preferred, and a hierarchical model needs every source's "
-            "agn_galaxy_lines draws. Fit it again without that option; --draws 100 also saves space."
-        )
-    count = max(DRAWS_IN_ALL // max(n_reliable, 1), LEAST_DRAWS_EACH)
-    columns = ", ".join({*names, *NUISANCES, "z", "log_l3000"})
-    connection.execute(
-        f"copy (select job_id, draw, {columns} from composite_draws "
-        "where catalog = coalesce($catalog, catalog) "
-        f"and draw < $count and {' and '.join(f'{name} is not null' for name in names)}) "
-        "to $spool (format parquet, preserve_order false)",
-        {"catalog": catalog, "count": count, "spool": str(spool)},
-    )
-
-
-def _read_groups(connection: Connection, names: list[str], members: str | None, spool: Path) -> list[Group]:
+def _read_groups(
+    connection: Connection, names: list[str], catalog: str | None, members: str | None
+) -> list[Group]:
     """Each population, with its jobs."""
+    if lacking := connection.execute(sql.step("population/lacking_draws"), [catalog]).fetchone():
+        raise AgndbError(
+            f"{lacking[0]} was fitted with --draws-of preferred, and a hierarchical model needs every "
+            "source's agn_galaxy_lines draws. Fit it again without that option."
+        )
     query = members or sql.step("population/default_members")
     connection.register("members", _read_members(connection, query, "catalog", "source_id"))
-    connection.register("usable", pl.scan_parquet(spool, glob=False).select("job_id").unique().collect())
-    groups = connection.sql(sql.step("population/groups")).pl()
+    step = sql.step("population/groups").format(quantities=" + ".join(names))
+    groups = connection.sql(step, params={"catalog": catalog}).pl()
     if groups.is_empty():
         raise AgndbError(
             f"No member has a reliable SED fit with {' and '.join(names)}. "

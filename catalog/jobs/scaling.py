@@ -11,6 +11,7 @@ from agndb.errors import AgndbError
 from agndb.fitting.sampling.hierarchy import Quantity
 
 QUANTITIES = ("log_mass_bh", "log_mass_host", "log_sigma")
+DRAWS_EACH = 400
 _INPUTS = "select catalog, settings_run_id, inputs_key from population_inputs where catalog = '(spectra)'"
 
 
@@ -41,9 +42,10 @@ def read_groups(
     ]
 
 
-def gaussian_draws(hosts: pl.DataFrame, names: list[str], count: int) -> list[Quantity]:
+def gaussian_draws(hosts: pl.DataFrame, names: list[str]) -> list[Quantity]:
     """Each quantity's error as a Gaussian's quantiles, in random order."""
-    steps, rng = np.tile(ndtri((np.arange(count) + 0.5) / count), (len(hosts), 1)), np.random.default_rng(0)
+    steps = np.tile(ndtri((np.arange(DRAWS_EACH) + 0.5) / DRAWS_EACH), (len(hosts), 1))
+    rng = np.random.default_rng(0)
     return [
         Quantity(
             hosts[name].to_numpy()[:, None]

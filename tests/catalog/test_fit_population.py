@@ -37,10 +37,8 @@ def test_models_are_stored_drawn_and_go_stale(db, sources, cli):
     assert db.sql("from population_fits").is_empty()
 
 
-def test_a_population_past_the_limit_is_fitted_on_a_sample_and_a_small_one_whole(
-    db, sources, monkeypatch, capfd
-):
-    monkeypatch.setattr(population, "MOST_SOURCES", 25)
+def test_a_population_past_the_limit_loses_members_and_never_draws(db, sources, monkeypatch, capfd):
+    monkeypatch.setattr(population, "MOST_DRAWS", 25 * len(sources[0]["draws"]["log_mass"]))
     mine = "select *, unnest(['all', if(source_id < 's16', 'few', null)]) as population from sources"
     everyone, few = db.fit_population(members=mine).to_dicts()
     assert (everyone["n"], few["n"]) == (25, 8)
