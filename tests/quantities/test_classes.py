@@ -2,6 +2,8 @@
 
 import shutil
 
+import shutil
+
 import numpy as np
 import polars as pl
 import pytest
@@ -125,6 +127,14 @@ def test_doubtful_spectra_are_flagged_and_every_flag_is_explained(survey, found)
     assert {flag for row in found.values() for flag in row["flags"]} <= set(
         survey.sql("from spectrum_flags")["flag"]
     )
+
+
+def test_a_host_heavier_than_any_galaxy_is_flagged(survey, db):
+    shutil.copyfile(survey.path, db.path)
+    flagged = "select count(*) from spectrum_quantities where 'implausible_mass' in flags and not reliable"
+    assert db.sql(flagged).item() == 0
+    db.sql("update decomposition_fits set fiber_log_mass_host = fiber_log_mass_host + 8")
+    assert db.sql(flagged).item() == db.sql("select count(log_mass_host) from spectrum_quantities").item() > 0
 
 
 def test_civ_gives_coatmans_mass_against_the_redshift_of_ciii(found):

@@ -26,6 +26,7 @@ select
         case when has_z_warning then 'z_warning' end,
         case when not is_flux_calibrated then 'uncalibrated' end,
         case when better_z is not null then 'wrong_redshift' end,
+        case when fiber_log_mass_host > 12.5 and better_z is null then 'implausible_mass' end,
         case when status = 'ok' and version is not null and not has_features then 'no_features' end,
         case when is_broad_line_unsure then 'line_on_limit' end,
         broad_line_doubt

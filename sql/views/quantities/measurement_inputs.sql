@@ -40,6 +40,7 @@ given as (
         coalesce(decompositions.mw_ebv, 0) as ebv, -- The Galactic E(B-V) that is removed [mag]
         host_fraction,
         host_fraction_err,
+        fiber_log_mass_host,
         fit_key,
         decompositions.run_id as decomposition_run_id, -- The run that asked for the decomposition
         instrument_curve_km_s,

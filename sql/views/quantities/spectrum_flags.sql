@@ -11,6 +11,7 @@ from (
     ('z_warning', 'The survey doubts its redshift. Giving a redshift of your own removes this flag.'),
     ('uncalibrated', 'The spectrum is in counts or has no known unit, so its shape may be wrong.'),
     ('wrong_redshift', 'A far different redshift, better_z, fits the spectrum much better.'),
+    ('implausible_mass', 'The host is heavier than any known galaxy. Check the flux unit and the redshift.'),
     ('no_features', 'No line of gas or stars is detected, so nothing confirms the redshift.'),
     ('line_on_limit', 'There may be a broad line, but its fit ended on a limit of width or velocity.'),
     ('absorbed_line', 'Absorption hides over 30% of the broad line that gives the mass.'),
