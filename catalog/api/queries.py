@@ -98,6 +98,10 @@ def _only_reads(query: str) -> bool:
         raise AgndbError(str(error)) from error
     if not kinds:
         raise AgndbError('The query is empty. Try: agndb sql "from sources limit 5"')
+    if "TRANSACTION" in kinds:
+        raise AgndbError(
+            "A query's statements are one transaction already. Leave out begin, commit and rollback."
+        )
     return kinds <= {"SELECT", "EXPLAIN", "SET"}
 
 

@@ -60,6 +60,8 @@ def sql(
 
 
 def _print_rows(relation: "DuckDBPyRelation", output_format: Format, width: int | None) -> bool:
+    if output_format is Format.JSON and len(set(relation.columns)) < len(relation.columns):
+        relation = relation.select("*")  # This numbers the repeated names, of which JSON would keep only one.
     if output_format is not Format.TABLE:
         (print_csv if output_format is Format.CSV else print_json)(relation.columns, relation.iter_rows())
         return False

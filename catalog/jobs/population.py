@@ -23,7 +23,7 @@ from agndb.jobs.interim_priors import NUISANCES, as_fitted
 from agndb.jobs.sed.panchromatic_rows import DRAWN
 from agndb.progress import progress_bar, say
 from agndb.results.sed_models import run_models
-from agndb.warehouse import Warehouse
+from agndb.warehouse import Warehouse, catalogs
 from agndb.warehouse.memory import in_little_memory
 from agndb.warehouse.runs import finish_run, start_run
 from agndb.warehouse.writes import append
@@ -182,6 +182,8 @@ def _read_groups(
     connection: Connection, names: list[str], catalog: str | None, members: str | None
 ) -> list[Group]:
     """Each population, with its jobs."""
+    if catalog is not None:
+        catalogs.require(connection, catalog)
     if lacking := connection.execute(sql.step("population/lacking_draws"), [catalog]).fetchone():
         raise AgndbError(
             f"{lacking[0]} was fitted with --draws-of preferred, and a hierarchical model needs every "

@@ -55,7 +55,8 @@ def test_a_population_past_the_limit_loses_members_and_never_draws(db, sources, 
         ({"quantity": "mass; drop table runs"}, "Choose from log_mass"),
         ({"quantity": "alpha_ox", "against": "log_l3000"}, "one parameter"),
         ({"members": "sources"}, "catalog, source_id and population"),
-        ({"catalog": "other"}, "No member"),
+        ({"catalog": "other"}, "no catalogue 'other'"),
+        ({"quantity": "log_sfr"}, "No member"),
     ],
 )
 def test_a_bad_request_is_refused(db, sources, options, message):

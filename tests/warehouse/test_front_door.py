@@ -1,5 +1,6 @@
 """What a newcomer meets: the list of tables, the schema `internal`, and wide results in a terminal."""
 
+import json
 import re
 
 import duckdb
@@ -102,3 +103,13 @@ def test_a_query_is_limited_in_memory_unless_it_cannot_use_the_disk(db, cli, tmp
     monkeypatch.setenv("AGNDB_MEMORY_LIMIT", "20MB")
     with pytest.raises(AgndbError, match="Out of Memory"):
         db.sql(large)
+
+
+def test_json_keeps_both_columns_of_one_name(db, cli):
+    assert json.loads(cli("sql", "select 1 as z, 2 as z", "--format", "json").stdout) == [{"z": 1, "z_1": 2}]
+
+
+def test_a_query_cannot_commit_half_of_its_work(db):
+    with pytest.raises(AgndbError, match="one transaction already"):
+        db.sql("create table mine (x int); commit; from absent")
+    assert "mine" not in db.tables()["name"]
