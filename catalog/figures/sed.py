@@ -12,9 +12,10 @@ from agndb.figures.sed_view import SedView, sed_view
 from agndb.figures.style import LABELS, PAGE_INCHES, new_figure
 from agndb.fitting.arrays import Floats
 from agndb.results.sed import CURVE_DRAWS, StoredFit, read_fit
-from agndb.results.sed_spectra import spectrum_over_fit
+from agndb.results.sed_spectra import spectra_over_fits
 
 SMOOTHING_PIXELS = 7
+FAINTEST_SHARE = 1e-3  # A component that nowhere gives this much of the light is left out.
 
 
 def title(fit: StoredFit) -> str:
@@ -72,7 +73,7 @@ def sed_spectrum(connection: Connection, request: Request) -> Figure:
     ).fetchall()
     if spectrum_id is None:
         raise NothingToPlot(f"No spectrum of {request.object_id} has been ingested.")
-    both = spectrum_over_fit(connection, fit, spectrum_id)
+    [both] = spectra_over_fits(connection, [fit], [spectrum_id])
     if both.i_band_scale is None:
         raise NothingToPlot(f"The spectrum {spectrum_id} has no flux in the i band to scale it by.")
 
@@ -99,11 +100,12 @@ def sed_spectrum(connection: Connection, request: Request) -> Figure:
 
 
 def _draw_components(axes: Axes, wavelength: Floats, components: dict[str, Floats]) -> None:
+    total = np.sum(list(components.values()), axis=0)
     for name, curve in components.items():
-        if curve.any():
+        if (curve > FAINTEST_SHARE * total).any():
             label, colour = component_style(name)
             axes.plot(wavelength, curve, color=colour, lw=0.8, label=label)
-    axes.plot(wavelength, np.sum(list(components.values()), axis=0), color=TOTAL_COLOUR, label="Total")
+    axes.plot(wavelength, total, color=TOTAL_COLOUR, label="Total")
 
 
 def _draw_bands(axes: Axes, view: SedView) -> None:

@@ -1,18 +1,19 @@
 """A real spectrum beside the SED fit of the same object."""
 
 import functools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 
-from agndb import sql
 from agndb.fitting.arrays import Floats
 from agndb.fitting.constants import SPEED_OF_LIGHT_AA_S, UJY_PER_CGS
 from agndb.fitting.spectra.photometry import FLUX_UNIT_CGS
 from agndb.ingest.bands import Band, load_band
 from agndb.ingest.extinction import extinction_mag
 from agndb.results.sed import StoredFit
+from agndb.results.spectra.pixels import read_pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +31,20 @@ class SpectrumOverFit:
     """What gives the spectrum the best fit's i-band flux; None if it has none."""
 
 
-def spectrum_over_fit(connection: Connection, fit: StoredFit, spectrum_id: str) -> SpectrumOverFit:
-    pixels = connection.sql(sql.step("sed/spectrum"), params=[spectrum_id]).fetchnumpy()
-    observed_aa, flux, ivar, mw_ebv = (column.astype(float) for column in pixels.values())
-    dereddening = np.where(ivar > 0, 10 ** (0.4 * extinction_mag(observed_aa, mw_ebv[0])), np.nan)
+def spectra_over_fits(
+    connection: Connection, fits: Sequence[StoredFit], spectrum_ids: list[str]
+) -> Iterator[SpectrumOverFit]:
+    """Each fit with the spectrum at the same place in its list."""
+    pixels = read_pixels(connection, spectrum_ids)
+    query = "select spectrum_id, mw_ebv from spectrum_inputs where spectrum_id in (select unnest(?))"
+    mw_ebv = dict(connection.execute(query, [spectrum_ids]).fetchall())
+    for fit, spectrum_id in zip(fits, spectrum_ids, strict=True):
+        yield _over_fit(fit, pixels[spectrum_id].to_numpy().T.astype(float), mw_ebv[spectrum_id] or 0.0)
+
+
+def _over_fit(fit: StoredFit, pixels: Floats, mw_ebv: float) -> SpectrumOverFit:
+    observed_aa, flux, ivar = pixels
+    dereddening = np.where(ivar > 0, 10 ** (0.4 * extinction_mag(observed_aa, mw_ebv)), np.nan)
     flux, error = flux * dereddening, dereddening / np.sqrt(np.where(ivar > 0, ivar, np.nan))
 
     rest_aa = observed_aa / (1 + fit.row["z_best"])

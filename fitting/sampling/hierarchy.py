@@ -29,8 +29,8 @@ STEEPEST_SLOPE = 20.0
 SHAPE_PRIOR_SIGMA = 30.0  # Of a and b. It allows a population a twentieth as wide as the prior.
 FEW_DRAWS = 5
 ROUGH_DRAWS = 90
-_CACHED_ELEMENTS = 100_000
-_TINY = 1e-37
+_DRAWS_PER_STEP, _POINTS_PER_STEP = 1900, 80  # So that a step's densities stay in the processor's cache.
+_EXPONENT_LIMITS = -108.0, 100.0  # The floor keeps far draws from underflowing, which is slow.
 _T_GRID = np.linspace(-1, 1, 801)[1::2]
 
 
@@ -131,14 +131,18 @@ class PopulationModel:
         return result - ((shape / SHAPE_PRIOR_SIGMA) ** 2).sum(axis=1) / 2
 
     def log_likelihood(self, points: Floats) -> Floats:
-        coefficients, total = self._coefficients(points), np.zeros(len(points))
-        mean_over_draws = np.full(self._terms.shape[2], 1 / self._terms.shape[2], np.float32)
-        step = _CACHED_ELEMENTS // (len(points) * len(mean_over_draws) + 1) + 1
-        for first in range(0, self._n_sources, step):
-            exponents = coefficients @ self._terms[first : first + step]
-            # The floor keeps far draws from underflowing, which is slow.
-            densities = np.exp(np.maximum(exponents, math.log(_TINY) + 10, out=exponents), out=exponents)
-            total += np.log(densities @ mean_over_draws).sum(axis=0, dtype=float)
+        n_draws, total = self._terms.shape[2], np.zeros(len(points))
+        mean_over_draws = np.full(n_draws, 1 / n_draws, np.float32)
+        coefficients = self._coefficients(points) * np.float32(math.log2(math.e))  # exp2 is faster than exp.
+        step = _DRAWS_PER_STEP // n_draws + 1
+        memory = np.empty((step, _POINTS_PER_STEP, n_draws), np.float32)
+        for first_source in range(0, self._n_sources, step):
+            terms = self._terms[first_source : first_source + step]
+            for first in range(0, len(points), _POINTS_PER_STEP):
+                some = coefficients[first : first + _POINTS_PER_STEP]
+                values = np.matmul(some, terms, out=memory[: len(terms), : len(some)])
+                np.exp2(values.clip(*_EXPONENT_LIMITS, out=values), out=values)
+                total[first : first + len(some)] += np.log(values @ mean_over_draws).sum(axis=0, dtype=float)
         return total - self._log_normalisation(points)
 
     def effective_draws(self, point: Floats) -> Floats:

@@ -51,10 +51,15 @@ def filter_response(grid_aa: Floats, filters: Sequence[Filter], z: float, transm
     return np.asarray(matrix, dtype=float).reshape(len(filters), size)
 
 
+def pixels_of(rest_aa: ArrayLike) -> Ints:
+    """The grid's pixel that holds each wavelength, or the nearest."""
+    return np.searchsorted(_LOG_EDGES, np.log(rest_aa)).clip(1, len(GRID_AA)) - 1
+
+
 def window_shares(edges_aa: ArrayLike) -> tuple[Ints, Floats]:
     """For edges of shape (windows, 2), the few pixels that each rest-frame window meets, with weights."""
     low, high = np.log(edges_aa).T[..., None]
-    first, last = np.searchsorted(_LOG_EDGES, [low, high]).clip(1, len(GRID_AA)) - 1
+    first, last = pixels_of(np.transpose(edges_aa)[..., None])
     reached = first + np.arange((last - first).max() + 1)
     pixels = np.minimum(reached, last)
     overlap = (np.minimum(high, _LOG_EDGES[pixels + 1]) - np.maximum(low, _LOG_EDGES[pixels])).clip(0)

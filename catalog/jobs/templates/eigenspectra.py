@@ -54,11 +54,10 @@ def read_training_set(connection: Connection, where: str) -> tuple[Floats, Float
     flux, ivar = np.zeros((2, len(spectra), len(pca.GRID_AA)))
     for first in range(0, len(spectra), _SPECTRA_PER_QUERY):
         batch = spectra[first : first + _SPECTRA_PER_QUERY]
-        pixels = read_pixels(connection, [each[0] for each in batch]).filter(pl.col("ivar") > 0)
-        pixels_of = pixels.partition_by("spectrum_id", as_dict=True, include_key=False)
+        pixels_of = read_pixels(connection, [each[0] for each in batch])
         for row, (spectrum_id, z, ebv) in enumerate(batch, first):
-            if (spectrum_id,) in pixels_of:
-                observed_aa, seen, weight = pixels_of[spectrum_id,].to_numpy().T
+            if len(good := pixels_of[spectrum_id].filter(pl.col("ivar") > 0)):
+                observed_aa, seen, weight = good.to_numpy().T
                 gain = 10 ** (0.4 * extinction_mag(observed_aa, ebv))
                 flux[row], ivar[row] = pca.on_grid(observed_aa / (1 + z), seen * gain, weight / gain**2)
     return flux, ivar

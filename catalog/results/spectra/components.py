@@ -1,7 +1,6 @@
 """A spectrum beside its AGN and host, rebuilt from the stored coefficients."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,21 +11,17 @@ from agndb.errors import AgndbError
 from agndb.ingest.extinction import extinction_mag
 from agndb.results.spectra.curves import Curves, Fit, StoredModel, read_models
 from agndb.results.spectra.names import require_spectra
-from agndb.results.spectra.pixels import PIXELS_PER_BATCH, read_pixels
+from agndb.results.spectra.pixels import read_pixels
 from agndb.warehouse import Warehouse
 
 # A query scans from the first pixel that it wants to the last, so spectra that are far apart get one each.
-_STORED_TOGETHER = f"""
-    select list(spectrum_id) from spectra
-    where spectrum_id in (select unnest(?::varchar[])) group by first_pixel_id // {PIXELS_PER_BATCH}
-"""
 _FITS = "from decompositions where spectrum_id in (select unnest(?::varchar[])) order by spectrum_id, method"
 
 
 def read_spectrum(warehouse: Warehouse, spectrum_id: str) -> pl.DataFrame:
     with warehouse.reading() as connection:
         require_spectra(connection, [spectrum_id])
-        return read_pixels(connection, [spectrum_id]).drop("spectrum_id")
+        return read_pixels(connection, [spectrum_id])[spectrum_id]
 
 
 def rebuild_components(warehouse: Warehouse, spectrum_id: str, method: str | None) -> pl.DataFrame:
@@ -65,13 +60,11 @@ def read_components(
     `with_unfitted` adds the others, with null components. Without a redshift, `rest_aa` is as observed.
     """
     models = read_models(connection, fits)
-    pixels: dict[tuple[Any, ...], pl.DataFrame] = {}
-    for (names,) in connection.execute(_STORED_TOGETHER, [[fit["spectrum_id"] for fit in fits]]).fetchall():
-        pixels |= read_pixels(connection, names).partition_by("spectrum_id", as_dict=True, include_key=False)
+    pixels = read_pixels(connection, [fit["spectrum_id"] for fit in fits])
     with threadpool_limits(1):
         for fit in fits:
             if (model := models.get(fit["fit_key"])) or with_unfitted:
-                yield fit, _components(fit, pixels[fit["spectrum_id"],], model)
+                yield fit, _components(fit, pixels[fit["spectrum_id"]], model)
 
 
 def _components(fit: Fit, pixels: pl.DataFrame, model: StoredModel | None) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection as Connection
 
 from agndb.fitting.spectra.quantities.drawings import WindowCurves, WindowModel, spectrum_curves
 from agndb.fitting.spectra.quantities.starlight import Starlight
-from agndb.results.spectra.measurement_inputs import read_pixels
+from agndb.results.spectra.measurement_inputs import read_rest_frame
 
 _MEASURED = """
     select spectrum_id, method, data_checksum, z, ebv, measure_key, starlight
@@ -29,7 +29,7 @@ def read_line_fits(
     models: dict[int, list[WindowModel]] = {}
     for key, *columns in connection.execute(_WINDOWS, [measured["measure_key"].to_list()]).fetchall():
         models.setdefault(key, []).append(WindowModel(*columns))
-    pixels = read_pixels(connection, measured)
+    pixels = read_rest_frame(connection, measured)
     rows = measured.select("spectrum_id", "method", "measure_key", "starlight").iter_rows()
     return {
         (name, method): spectrum_curves(

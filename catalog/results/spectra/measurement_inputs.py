@@ -29,7 +29,7 @@ def read_inputs(
     return connection.sql(sql.step("quantities/inputs"), params=chosen).pl()
 
 
-def read_pixels(connection: Connection, wanted: pl.DataFrame) -> dict[str, tuple[Floats, Floats, Floats]]:
+def read_rest_frame(connection: Connection, wanted: pl.DataFrame) -> dict[str, tuple[Floats, Floats, Floats]]:
     """By name: rest wavelengths, and the dereddened flux and error, which are NaN in bad pixels.
 
     `wanted` has spectrum_id, data_checksum, z and ebv. A spectrum that has changed since is left out.
@@ -55,7 +55,7 @@ def read_pixels(connection: Connection, wanted: pl.DataFrame) -> dict[str, tuple
 def read_decomposed(connection: Connection, inputs: pl.DataFrame) -> Iterator[tuple[int, DecomposedSpectrum]]:
     """Each input's key and spectrum. The connection is not needed once this returns."""
     rows = inputs.to_dicts()
-    models, pixels = read_models(connection, rows), read_pixels(connection, inputs)
+    models, pixels = read_models(connection, rows), read_rest_frame(connection, inputs)
     return (
         (row["measure_key"], _decomposed(row, *pixels[row["spectrum_id"]], models.get(row["fit_key"])))
         for row in rows

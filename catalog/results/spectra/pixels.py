@@ -18,18 +18,29 @@ from agndb.ingest.extinction import extinction_mag
 PIXELS_PER_BATCH = 1 << 21
 _PIXELS_PER_FETCH = 1 << 16
 _GRIDS = "select grid_id, wavelength_aa from wavelength_grids where grid_id in ({})"
+_STORED_TOGETHER = f"""
+    select list(spectrum_id) from spectra
+    where spectrum_id in (select unnest(?::varchar[])) group by first_pixel_id // {PIXELS_PER_BATCH}
+"""
+# Only a list of constants spares the scan of all pixels.
+_OF_SPECTRA = """
+    select spectrum_id, wavelength_aa, flux, ivar from spectrum_pixels
+    where spectrum_id in ({}) order by spectrum_id, pixel
+"""
 _PIXELS = "select flux, ivar from internal.stored_pixels where pixel_id >= {} and pixel_id < {}"
 # Each pixel is read once. With a small cache and buffer, DuckDB fills the same memory again, twice as fast.
 _SCAN_SETTINGS = "set threads = 1; set memory_limit = '32MB'; set streaming_buffer_size = '256KB'"
 
 
-def read_pixels(connection: Connection, spectrum_ids: list[str]) -> pl.DataFrame:
-    """Their rows of `spectrum_pixels`, in order. Only a list of constants spares the scan of all pixels."""
-    places = ", ".join("?" * len(spectrum_ids)) or "null"
-    query = (
-        f"select spectrum_id, wavelength_aa, flux, ivar from spectrum_pixels where spectrum_id in ({places})"
-    )
-    return connection.sql(f"{query} order by spectrum_id, pixel", params=spectrum_ids).pl()
+def read_pixels(connection: Connection, spectrum_ids: list[str]) -> dict[str, pl.DataFrame]:
+    """Each one's wavelengths, fluxes and inverse variances, as in `spectrum_pixels`."""
+    found = {}
+    # DuckDB scans every pixel between the first and the last that a query needs.
+    for (names,) in connection.execute(_STORED_TOGETHER, [spectrum_ids]).fetchall():
+        rows = connection.sql(_OF_SPECTRA.format(", ".join("?" * len(names))), params=names).pl()
+        for (name,), own in rows.partition_by("spectrum_id", as_dict=True, include_key=False).items():
+            found[name] = own
+    return found
 
 
 def read_batches(

@@ -5,7 +5,7 @@ import numpy as np
 from agndb.fitting.arrays import Floats
 from agndb.fitting.cosmology import Cosmology
 from agndb.fitting.sampling.tracing import Values
-from agndb.fitting.sed.channels import GRID_AA, LOG_WIDTHS, WindowChannels, window_shares
+from agndb.fitting.sed.channels import GRID_AA, LOG_WIDTHS, WindowChannels, pixels_of, window_shares
 from agndb.fitting.sed.components.base import LOG_LUMINOSITY_UNIT, Point, Scene, log_dilution
 from agndb.fitting.sed.igm import mean_transmission
 from agndb.fitting.sed.panchromatic.model import PanchromaticModel
@@ -33,6 +33,10 @@ def spectra_ujy(
 
     The point needs `log_mass`, `log_l3000` and `log_distance` beside the components' parameters.
     """
+    own = pixels_of(rest_aa)
+    if np.ptp(own) + 1 < len(rest_aa):  # A real spectrum has many pixels in each of the model's.
+        parts = spectra_ujy(model, point, z, cosmology, GRID_AA[own[0] : own[-1] + 1])
+        return {name: part[own - own[0]] for name, part in parts.items()}
     steps = np.gradient(np.log(rest_aa)) if len(rest_aa) > 1 else np.inf
     reach = np.minimum(steps, np.interp(rest_aa, GRID_AA, WIDEST_PIXELS * LOG_WIDTHS)) / 2
     pixels, shares = window_shares(np.column_stack([rest_aa * np.exp(-reach), rest_aa * np.exp(reach)]))
