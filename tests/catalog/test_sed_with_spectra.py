@@ -42,7 +42,7 @@ def test_a_spectrum_agrees_with_the_lines_that_its_photometry_predicts_and_is_dr
     assert rows["MgII"]["i_band_scale"] == pytest.approx(2, rel=0.15)
 
     spectrum, *parts, total = db.plot("sed-spectrum", "quasar").axes[0].lines
-    assert [each.get_label() for each in parts] == ["Stars and gas", "Disc and lines", "Torus"]
+    assert [each.get_label() for each in parts] == ["Stars and gas", "Disc and lines"]
     drawn = np.interp(spectrum.get_xdata(), *total.get_data())
     assert np.nanmedian(np.abs(spectrum.get_ydata() / drawn - 1)) < 0.1
 
