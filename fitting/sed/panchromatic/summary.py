@@ -19,7 +19,10 @@ from agndb.fitting.sed.panchromatic.spectra import in_ujy
 from agndb.fitting.sed.records import STORED_DRAWS, ObservedBand
 
 JUDGED_DRAWS = 200
-TYPICAL_IN = ("log_mass", "log_sfr", "log_l3000", "log_l6um", "agn_fraction_5100", "agn_fraction_1um", "z")
+TYPICAL_IN = (
+    *("log_mass", "log_sfr", "log_l_ir", "z"),
+    *("log_l3000", "log_l6um", "agn_fraction_5100", "agn_fraction_1um"),
+)
 INFORMATIVE_ERROR = 5.0  # A band does not count if its error is this many times any likely flux.
 
 
