@@ -37,7 +37,7 @@ def fit_sed(
     ] = "native",
     likelihood: Annotated[
         Literal["flux", "magnitude"] | None,
-        typer.Option(help="Assume Gaussian errors in flux or in magnitude.", show_default="flux"),
+        typer.Option(help="Compare the model with the data in flux or in magnitude.", show_default="flux"),
     ] = None,
     variability: Annotated[
         float | None,
