@@ -1,6 +1,5 @@
 """Text with separators: commas, semicolons, tabs, bars or spaces."""
 
-import codecs
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -29,7 +28,7 @@ def open_delimited(path: Path, head: bytes) -> Table:
     raw_lines = head.splitlines(keepends=True)
     if len(head) == HEAD_BYTES and not (raw_lines := raw_lines[:-1]):
         raise AgndbError(f"{path} is not a table: its first line is longer than {HEAD_BYTES:,} bytes.")
-    layout = find_layout([codecs.decode(line, "utf-8-sig").rstrip("\r\n") for line in raw_lines])
+    layout = find_layout(re.split("\r\n?|\n", b"".join(raw_lines).decode("utf-8-sig"))[: len(raw_lines)])
     offset = sum(map(len, raw_lines[: layout.first_row]))
     names = unique_names(layout.names)
 

@@ -80,8 +80,9 @@ class _Line:
 def find_layout(lines: list[str]) -> Layout:
     """Of the separators that give even rows, the first under which the rows also fit a header."""
     layouts: list[Layout] = []
+    text = "".join(lines)
     for separator in _SEPARATORS:
-        if any(separator in line for line in lines) or separator == SPACES:
+        if separator in text or separator == SPACES:
             layouts += filter(None, [_layout_for(lines, separator)])
         if layouts and any(layouts[-1].names) and layouts[-1].is_even:
             break
