@@ -1,7 +1,7 @@
 """The default model's posteriors against those of an outside sampler, nautilus, on the same likelihood.
 
     pip install nautilus-sampler
-    python benchmarks/sed_nautilus.py WAREHOUSE RESULTS.jsonl [--sources 60] [--live 1000]
+    python benchmarks/sed_nautilus.py WAREHOUSE RESULTS.jsonl [--sources 60] [--longer 5]
 
 The warehouse must hold default fits. Sources are taken in turn from its catalogues, and a quarter are those
 whose probability of an AGN is nearest a half, which have several modes. nautilus gets agndb's own variables,
@@ -32,6 +32,7 @@ from agndb.fitting.sed.panchromatic.quantities import quantities
 
 NAMES = ("log_mass", "log_sfr", "log_l6um")
 POINTS, DEX, PROBABILITY = 7, 0.03, 0.07
+LIVE_POINTS = 1000
 SCALE_WIDTHS = (12.0, 9.0)
 CHOSEN = """
     with ranked as (
@@ -77,7 +78,7 @@ def train_briefly(points: np.ndarray, scores: np.ndarray, options: dict, seed: i
         return train_network(points, scores, options | {"max_iter": 5 + 600_000 // len(points)}, seed)
 
 
-def reference(db: agndb.Database, catalog: str, source_id: str, n_live: int) -> dict[str, object]:
+def reference(db: agndb.Database, catalog: str, source_id: str, effort: int) -> dict[str, object]:
     fitter, source = fitter_and_source(db, catalog, source_id)
     posterior, started = fitter.posterior(source), time.process_time()
     n_latents, z = len(posterior.parameters), posterior.z
@@ -99,18 +100,24 @@ def reference(db: agndb.Database, catalog: str, source_id: str, n_live: int) -> 
         latents_of,
         log_weight,
         n_dim=n_latents,
-        n_live=n_live,
+        n_live=LIVE_POINTS,
         n_networks=1,
         n_batch=1024,
-        n_update=2 * n_live,
+        n_update=2 * LIVE_POINTS,
         enlarge_per_dim=1.01,
-        n_points_min=n_live,  # Splitting a bound is slow, and gains little here.
+        n_points_min=LIVE_POINTS,  # Splitting a bound is slow, and gains little here.
         neural_network_kwargs={"hidden_layer_sizes": (32, 16), "batch_size": 500, "learning_rate_init": 0.02},
         vectorized=True,
         seed=0,
     )
     # Points that shaped the bounds would bias the weights of the modes.
-    sampler.run(n_eff=1000, f_live=0.3, n_like_max=2e6, discard_exploration=True)
+    sampler.run(
+        n_eff=1000 * effort,
+        n_shell=1000 * effort**2,
+        f_live=0.3,
+        n_like_max=2e6 * effort,
+        discard_exploration=True,
+    )
     latents, log_weights, _ = sampler.posterior()
     kept = latents[resample(np.exp(log_weights), 5000, np.random.default_rng(0))]
     point = posterior.unfold(kept.T).point
@@ -118,6 +125,7 @@ def reference(db: agndb.Database, catalog: str, source_id: str, n_live: int) -> 
     return {
         "catalog": catalog,
         "source_id": source_id,
+        "effort": effort,
         "ess": sampler.n_eff,
         "cpu_seconds": time.process_time() - started,
         "agn_probability": float(np.mean(point["log_accretion"] > ACTIVE_LOG_ACCRETION)),
@@ -145,7 +153,9 @@ def main() -> None:
     parser.add_argument("warehouse")
     parser.add_argument("results", type=Path)
     parser.add_argument("--sources", type=int, default=60)
-    parser.add_argument("--live", type=int, default=1000)
+    parser.add_argument(
+        "--longer", type=int, default=5, help="Repeat a disagreeing run so many times longer."
+    )
     parser.add_argument("--part", type=int, nargs=2, default=(0, 1), help="Do every Nth source: FIRST N.")
     options = parser.parse_args()
     nautilus.bounds.basic.minimum_volume_enclosing_ellipsoid = enclosing_ellipsoid
@@ -153,25 +163,24 @@ def main() -> None:
     db = agndb.open(options.warehouse)
     options.results.touch()
 
-    def done() -> dict[tuple[str, str], dict]:
+    def faults_at(key: tuple[str, str], effort: int) -> list[str]:
         rows = map(json.loads, options.results.read_text().splitlines())
-        return {(row["catalog"], row["source_id"]): row for row in rows}
-
-    for key in db.sql(CHOSEN, {"n": options.sources}).rows()[options.part[0] :: options.part[1]]:
-        if key not in done():
-            line = json.dumps(reference(db, *key, options.live))
+        done = {(row["catalog"], row["source_id"], row["effort"]): row for row in rows}
+        if not (theirs := done.get((*key, effort))):
+            theirs = reference(db, *key, effort)
             with options.results.open("a") as file:
-                print(line, file=file)
-    faults = {
-        key: disagreements(
-            db.sql("from sed_fits where catalog = ? and source_id = ?", key).row(0, named=True), row
-        )
-        for key, row in done().items()
-    }
-    for key, found in faults.items():
-        if found:
-            print(*key, f"(nautilus's ESS {done()[key]['ess']:.0f}):", "; ".join(found))
-    print(f"{sum(not found for found in faults.values())} of {len(faults)} sources agree.")
+                print(json.dumps(theirs), file=file)
+        ours = db.sql("from sed_fits where catalog = ? and source_id = ?", key).row(0, named=True)
+        if faults := disagreements(ours, theirs):
+            print(*key, f"(nautilus's ESS {theirs['ess']:.0f}):", "; ".join(faults), flush=True)
+        return faults
+
+    keys = db.sql(CHOSEN, {"n": options.sources}).rows()[options.part[0] :: options.part[1]]
+    differing = [key for key in keys if faults_at(key, 1)]
+    print(f"{len(keys) - len(differing)} of {len(keys)} sources agree.", flush=True)
+    # A short run seldom meets the posterior's tails, which lie in its thinly sampled outer shells.
+    differing = [key for key in differing if faults_at(key, options.longer)]
+    print(f"With longer runs of the others, {len(keys) - len(differing)} agree.")
 
 
 if __name__ == "__main__":

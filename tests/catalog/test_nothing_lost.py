@@ -16,6 +16,7 @@ import pytest
 
 import agndb
 from agndb import AgndbError
+from agndb.warehouse import outbox
 
 from support.processes import BIN, SPECTRUM_RESULTS, assert_same, ended, n_fitted, run, running, wait_for
 from support.sed import ingest, planted_table
@@ -65,6 +66,7 @@ def test_ctrl_c_and_kills_at_any_moment_cost_only_unfinished_work(db, undisturbe
             time.sleep(delays.uniform(0, 0.1))
             os.killpg(process.pid, stop)
             ended(process)
+        outbox.take_in(db._warehouse)  # Results were set aside if this test's own queries held the file.
         assert_whole(db)
         done.append(n_fitted(db) - before)
     db.fit_sed("toy")
