@@ -27,7 +27,7 @@ SPECTRUM_RESULTS = (
 def running(db, *arguments, faults=None, **options):
     environment = {
         "PYTHONPATH": str(Path(__file__).with_name("sabotage")),
-        "SABOTAGE": json.dumps(faults or {}),
+        "SABOTAGE": json.dumps(faults or {"in": "sed" if "sed" in arguments else None}),
     }
     with subprocess.Popen(
         [BIN / "agndb", "--db", db.path, *map(str, arguments)],

@@ -20,7 +20,7 @@ def sabotage(owner, name, objects_of):
         for fault in (FAULTS.get(str(each)) for each in objects_of(given)):
             if fault == "crash":
                 os.kill(os.getpid(), signal.SIGKILL)
-            time.sleep(1000 if fault == "hang" else 0)
+            time.sleep(1000 if fault == "hang" else 0.04)  # A fast machine must leave time to interfere.
         return original(self, given)
 
     setattr(owner, name, run)
